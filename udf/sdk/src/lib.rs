@@ -1,0 +1,1 @@
+//! Write ClickHouse executable functions as plain Rust.

@@ -1,0 +1,1 @@
+//! Masonry wall designs.
