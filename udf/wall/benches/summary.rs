@@ -1,0 +1,115 @@
+//! `cargo bench -p wall`: prints the tables of `docs/wall.md`.
+
+#[path = "../tests/it/designs.rs"]
+mod designs;
+#[path = "../tests/it/shapes.rs"]
+mod shapes;
+
+use std::hint::black_box;
+use std::process::Command;
+use std::time::Instant;
+use std::{env, fs};
+
+use prost::Message;
+use wall::limits;
+use wall::proto::{Point, WallDesign};
+
+/// Designs that spend their 16 MiB on as many messages as fit.
+const FLOODS: &[(&str, Flood)] = &[
+    ("8 million empty segments", || {
+        b"\x1a\0".repeat(limits::DESIGN_BYTES / 2)
+    }),
+    ("8 million repeated points", || {
+        let mut design = designs::design([designs::segment(0, [(1000, 0)])]);
+        design.segments[0].path.resize(8_000_000, Point::default());
+        design.encode_to_vec()
+    }),
+    ("a million kinds of brick", || {
+        let mut design = shapes::street(1);
+        let bricks = (0..1_000_000).map(|i| designs::brick(&format!("{i:x}"), [1; 3]));
+        design.brick_defs.extend(bricks);
+        design.encode_to_vec()
+    }),
+];
+
+type Flood = fn() -> Vec<u8>;
+
+fn main() {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    if let [flag, name] = &arguments[..]
+        && flag == "--shape"
+    {
+        return print_shape(name);
+    }
+    print_ratios();
+    println!(
+        "\n| design, at the limits | summary | peak memory | result |\n| --- | --: | --: | --- |"
+    );
+    let names = shapes::HARD.iter().map(|shape| shape.0);
+    for name in names.chain(FLOODS.iter().map(|flood| flood.0)) {
+        // A process of its own gives each shape its own peak.
+        let mut child = Command::new(env::current_exe().unwrap());
+        assert!(child.args(["--shape", name]).status().unwrap().success());
+    }
+}
+
+fn print_ratios() {
+    let [small, medium, large] = [50, 1000, 10_000].map(|n| shapes::street(n).encode_to_vec());
+    let summarize = |bytes: &[u8]| drop(black_box(wall::summarize(black_box(bytes)).unwrap()));
+    let decode = |bytes: &[u8]| drop(black_box(WallDesign::decode(black_box(bytes)).unwrap()));
+    println!("| comparison | times | ratio | target |\n| --- | --: | --: | --: |");
+    let [a, b] = median_seconds([(&|| summarize(&large), 1), (&|| summarize(&medium), 10)]);
+    println!(
+        "| a street of 10,000 segments, to one of 1,000 | {:.2} ms, {:.2} ms | {:.1} | at most 15 |",
+        a * 1e3,
+        b * 1e3,
+        a / b
+    );
+    let [a, b] = median_seconds([(&|| summarize(&small), 100), (&|| decode(&small), 100)]);
+    println!(
+        "| a summary of 50 segments, to decoding them | {:.1} µs, {:.1} µs | {:.1} | at most 5 |",
+        a * 1e6,
+        b * 1e6,
+        a / b
+    );
+}
+
+/// The time of one call of each job. The jobs take turns, each with its number of calls a turn.
+fn median_seconds(jobs: [(&dyn Fn(), u32); 2]) -> [f64; 2] {
+    const ROUNDS: usize = 41;
+    let mut samples = [const { Vec::new() }; 2];
+    for _ in 0..ROUNDS {
+        for ((job, calls), samples) in jobs.iter().zip(&mut samples) {
+            let start = Instant::now();
+            (0..*calls).for_each(|_| job());
+            samples.push(start.elapsed() / *calls);
+        }
+    }
+    samples.map(|mut samples| samples.select_nth_unstable(ROUNDS / 2).1.as_secs_f64())
+}
+
+fn print_shape(name: &str) {
+    let bytes = match shapes::HARD.iter().find(|shape| shape.0 == name) {
+        Some((_, shape)) => shape(limits::SEGMENTS as i32).encode_to_vec(),
+        None => FLOODS.iter().find(|flood| flood.0 == name).unwrap().1(),
+    };
+    let start = Instant::now();
+    let summary = wall::summarize(&bytes);
+    let milliseconds = start.elapsed().as_millis();
+    let result = match summary {
+        Ok(segments) => {
+            let links: usize = segments.iter().map(|segment| segment.parents.len()).sum();
+            format!("{links} parent links")
+        }
+        Err(_) => "refused".to_owned(),
+    };
+    let memory = peak_kib().map_or("unknown".to_owned(), |kib| format!("{} MiB", kib / 1024));
+    println!("| {name} | {milliseconds} ms | {memory} | {result} |");
+}
+
+/// Only Linux tells.
+fn peak_kib() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let (_, rest) = status.split_once("VmHWM:")?;
+    rest.split_whitespace().next()?.parse().ok()
+}

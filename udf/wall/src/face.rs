@@ -1,0 +1,80 @@
+//! The box around one leg of a path.
+
+use crate::proto::Point;
+
+/// A face seen from above, in millimetres.
+///
+/// The centre is a multiple of a half and the sizes are whole, so all three are exact.
+#[derive(Clone, Copy)]
+pub(crate) struct Face {
+    pub centre: [f64; 2],
+    /// The unit vector along the leg.
+    pub along: [f64; 2],
+    pub length: f64,
+    pub thickness: f64,
+}
+
+impl Face {
+    /// The points differ.
+    pub fn new(from: Point, to: Point, thickness_mm: u32) -> Self {
+        let [x0, y0, x1, y1] = [from.x_mm, from.y_mm, to.x_mm, to.y_mm].map(f64::from);
+        let (dx, dy) = (x1 - x0, y1 - y0);
+        // Within the length limit the sum of squares is exact, so this is rounded only once.
+        let distance = (dx * dx + dy * dy).sqrt();
+        Self {
+            centre: [(x0 + x1) / 2.0, (y0 + y1) / 2.0],
+            along: [dx / distance, dy / distance],
+            length: distance.round(),
+            thickness: f64::from(thickness_mm),
+        }
+    }
+
+    pub fn length_mm(&self) -> u32 {
+        self.length as u32
+    }
+}
+
+pub(crate) fn cubic_metres(faces: &[Face], height_mm: u32) -> f64 {
+    let area = |face: &Face| u128::from(u64::from(face.length_mm()) * face.thickness as u64);
+    let cubic_mm = faces.iter().map(area).sum::<u128>() * u128::from(height_mm);
+    cubic_mm as f64 / 1e9
+}
+
+pub(crate) fn to_json(faces: &[Face], base_mm: i32, height_mm: u32) -> String {
+    const USUAL_FACE_BYTES: usize = 128;
+    let height = f64::from(height_mm);
+    let z = f64::from(base_mm) + height / 2.0;
+    let mut json = String::with_capacity(USUAL_FACE_BYTES * faces.len());
+    json.push('[');
+    for (index, face) in faces.iter().enumerate() {
+        if index > 0 {
+            json.push(',');
+        }
+        let ([x, y], [dx, dy]) = (face.centre, face.along);
+        json.push_str(r#"{"trans3":{"matrix":{"mat":["#);
+        push_number(&mut json, dx, ",");
+        push_number(&mut json, dy, ",0,0,");
+        push_number(&mut json, -dy, ",");
+        push_number(&mut json, dx, ",0,0,0,0,1,0,");
+        push_number(&mut json, x, ",");
+        push_number(&mut json, y, ",");
+        push_number(&mut json, z, r#",1]}},"size":["#);
+        push_number(&mut json, face.length, ",");
+        push_number(&mut json, face.thickness, ",");
+        push_number(&mut json, height, "]}");
+    }
+    json.push(']');
+    json
+}
+
+/// Writes the shortest text that reads back as `number`: `1`, not `1.0`, and `0`, not `-0`.
+#[inline(always)]
+fn push_number(json: &mut String, number: f64, then: &str) {
+    let whole = number as i64;
+    if whole as f64 == number {
+        json.push_str(itoa::Buffer::new().format(whole));
+    } else {
+        json.push_str(zmij::Buffer::new().format_finite(number));
+    }
+    json.push_str(then);
+}

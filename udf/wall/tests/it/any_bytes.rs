@@ -1,0 +1,69 @@
+//! No bytes make the functions panic. Test builds also trap on overflow.
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use prost::Message;
+use wall::proto::{Segment, WallDesign};
+
+use crate::designs::{brick, design, segment};
+use crate::faults::fault;
+use crate::{seeded, shapes};
+
+fn extreme_size() -> impl Strategy<Value = u32> {
+    select(vec![1, 2, 3, 100_000, 1 << 31, u32::MAX])
+}
+
+fn extreme_segment() -> impl Strategy<Value = Segment> {
+    let place = || select(vec![i32::MIN, -1, i32::MAX - 700_000]);
+    let offset = || select(vec![0, 1, 2, 700_000]);
+    let points = prop::collection::vec((offset(), offset()), 0..4);
+    let height = select(vec![1, 100_000]);
+    (
+        [place(), place(), place()],
+        points,
+        1..=5,
+        height,
+        extreme_size(),
+    )
+        .prop_map(|([x, y, base_mm], points, bond, height_mm, joint)| {
+            let points = [(3, 3), (4, 4)]
+                .into_iter()
+                .chain(points)
+                .map(|(dx, dy)| (x + dx, y + dy));
+            Segment {
+                bond,
+                base_mm,
+                height_mm,
+                joint_mm: joint - 1,
+                ..segment(0, points)
+            }
+        })
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn damaged_designs_are_refused_as_bytes_only_when_prost_refuses_them(
+        edits in prop::collection::vec((any::<Index>(), any::<u8>()), 1..4),
+    ) {
+        let mut bytes = shapes::street(10).encode_to_vec();
+        for (at, byte) in edits {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        let decodes = WallDesign::decode(bytes.as_slice()).is_ok();
+        match fault(&bytes) {
+            None => prop_assert!(decodes),
+            Some(fault) => prop_assert!(!decodes || !fault.starts_with("the bytes"), "{fault}"),
+        }
+    }
+
+    #[test]
+    fn extreme_values_are_valid(
+        size in [extreme_size(), extreme_size(), extreme_size()],
+        segments in prop::collection::vec(extreme_segment(), 1..8),
+    ) {
+        let design = WallDesign { brick_defs: vec![brick("waal", size)], ..design(segments) };
+        prop_assert_eq!(fault(&design.encode_to_vec()), None);
+    }
+}
