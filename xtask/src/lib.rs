@@ -1,1 +1,29 @@
-//! The kit.
+//! Builds, tests, packages and deploys ClickHouse functions written with `clickhouse-udf-sdk`.
+//!
+//! A project's `xtask` is the whole kit:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     clickhouse_udf_kit::main()
+//! }
+//! ```
+
+mod build;
+mod bundle;
+mod cli;
+mod client;
+mod commands;
+mod engine;
+mod files;
+mod interrupt;
+mod process;
+mod project;
+mod python;
+mod registration;
+mod sql;
+#[doc(hidden)]
+pub mod testing;
+mod ui;
+mod xml;
+
+pub use cli::main;

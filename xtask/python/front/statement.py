@@ -1,0 +1,47 @@
+"""Turns a request's `query` parameter and body into what the engine is given.
+
+SQL passes unchanged. The rows of `INSERT ... FORMAT` travel in a file, because in process the
+engine ends inline data at the first blank line, even inside binary data.
+"""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from engine import quote
+
+LEADING_COMMENTS = rb"(?:\s|--[^\n]*\n|/\*(?:(?!\*/).)*\*/)*"
+_NAME = rb"(?:\w+|`(?:[^`\\]|\\.)*`|\"(?:[^\"\\]|\\.)*\")"
+_COLUMNS = rb"\((?:[^()`\"]|`(?:[^`\\]|\\.)*`|\"(?:[^\"\\]|\\.)*\")*\)"
+_SETTING = rb"\w+\s*=\s*(?:[\w.+-]+|'(?:[^'\\]|\\.)*')"
+INSERT_WITH_ROWS = re.compile(
+    LEADING_COMMENTS
+    + rb"(?P<insert>INSERT\s+INTO\s+(?:TABLE\s+)?%b(?:\.%b)?(?:\s*%b|\s))\s*"
+    % (_NAME, _NAME, _COLUMNS)
+    + rb"(?P<format>(?:SETTINGS\s+%b(?:\s*,\s*%b)*\s+)?" % (_SETTING, _SETTING)
+    + rb"FORMAT\s+(?!Values\b)\w+)[ \t]*\r?\n?",
+    re.IGNORECASE | re.DOTALL,
+)
+# ClickHouse's default `max_query_size`.
+LONGEST_INSERT_HEAD = 262_144
+
+
+@contextmanager
+def statement(query: bytes, body: IO[bytes], tmp_dir: Path) -> Iterator[bytes]:
+    head = body.read(LONGEST_INSERT_HEAD)
+    if query:
+        head = query + b"\n" + head
+    insert = INSERT_WITH_ROWS.match(head)
+    if insert is None:
+        yield head + body.read()
+        return
+    with tempfile.NamedTemporaryFile(dir=tmp_dir) as rows:
+        rows.write(head[insert.end() :])
+        shutil.copyfileobj(body, rows)
+        rows.flush()
+        source = b" FROM INFILE " + quote(rows.name).encode() + b" "
+        yield insert["insert"] + source + insert["format"]

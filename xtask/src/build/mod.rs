@@ -1,0 +1,64 @@
+//! Gets the function binaries: given, built from source, or found on `PATH`.
+
+mod cargo;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+pub use cargo::Cargo;
+
+use crate::bundle::Bundle;
+use crate::project::Project;
+use crate::ui;
+
+#[derive(Clone, Default, clap::Args)]
+pub struct BinaryArgs {
+    /// Use this binary instead of building; repeat it for several
+    #[arg(long, value_name = "PATH")]
+    pub prebuilt: Vec<PathBuf>,
+}
+
+impl BinaryArgs {
+    /// The bundle for `target`, or for this machine.
+    pub fn bundle(&self, project: &Project, target: Option<&str>) -> Result<Bundle> {
+        let bundle = Bundle::new(&self.resolve(project, target)?)?;
+        if let Some(target) = target {
+            bundle.manifest().ensure_runs_on(target)?;
+        }
+        Ok(bundle)
+    }
+
+    fn resolve(&self, project: &Project, target: Option<&str>) -> Result<Vec<PathBuf>> {
+        if !self.prebuilt.is_empty() {
+            return Ok(self.prebuilt.clone());
+        }
+        match Cargo::find() {
+            Some(cargo) => cargo.build(project, &project.binaries()?, target),
+            None => names(project)?.iter().map(|name| on_path(name)).collect(),
+        }
+    }
+}
+
+/// Named binaries need no source tree.
+fn names(project: &Project) -> Result<Vec<String>> {
+    match &project.settings.binaries {
+        Some(names) => Ok(names.clone()),
+        None => Ok(project
+            .binaries()?
+            .into_iter()
+            .map(|binary| binary.name)
+            .collect()),
+    }
+}
+
+fn on_path(name: &str) -> Result<PathBuf> {
+    let path = which::which(name).ok().with_context(|| {
+        format!("neither cargo nor {name} is on PATH: install Rust, or pass --prebuilt PATH")
+    })?;
+    ui::progress(format!(
+        "using {}, since cargo is not on PATH",
+        path.display()
+    ));
+    Ok(path)
+}

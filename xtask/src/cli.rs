@@ -1,0 +1,55 @@
+//! Parses the command line, dispatches, and turns the result into an exit status.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::commands::{self, Outcome};
+use crate::project::Project;
+use crate::{interrupt, ui};
+
+/// Build, test, package and deploy ClickHouse functions written in Rust.
+#[derive(Parser)]
+#[command(name = "cargo-udf", bin_name = "cargo udf", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Xml(commands::xml::Xml),
+    Package(commands::package::Package),
+}
+
+impl Command {
+    fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Xml(command) => command.run(&Project::find()?),
+            Self::Package(command) => command.run(&Project::find()?),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+///
+/// The status is 0 for success, 1 for a failed test or check, and 2 for bad usage or set-up.
+pub fn main() -> ExitCode {
+    // Cargo starts `cargo udf CMD` as `cargo-udf udf CMD`.
+    let arguments = std::env::args_os()
+        .enumerate()
+        .filter(|(position, argument)| !(*position == 1 && argument == "udf"))
+        .map(|(_, argument)| argument);
+    let cli = Cli::parse_from(arguments);
+    let result = interrupt::handle_signals().and_then(|()| cli.command.run());
+    interrupt::wait_if_interrupted();
+    match result {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Failure) => ExitCode::from(1),
+        Err(error) => {
+            ui::error(&error);
+            ExitCode::from(2)
+        }
+    }
+}

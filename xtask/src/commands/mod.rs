@@ -1,0 +1,12 @@
+//! One module per command, which parses, calls and prints.
+
+pub mod package;
+pub mod xml;
+
+/// How a command that could do its work ended. An `Err` is bad usage or set-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Success,
+    /// A test or a check failed, and the command has said why.
+    Failure,
+}

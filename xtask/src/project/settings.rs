@@ -1,0 +1,67 @@
+//! `[workspace.metadata.clickhouse-udf]`. Every setting has a default, and paths start at the root.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::read_manifest;
+
+const TABLE: &str = "clickhouse-udf";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// The binaries that hold functions.
+    pub binaries: Option<Vec<String>>,
+    /// The version to test on when `--clickhouse` is not given.
+    pub clickhouse: Option<String>,
+    /// XML files for the test server's `config.d`.
+    pub server_config: Vec<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct CargoManifest {
+    workspace: Option<Section>,
+    package: Option<Section>,
+}
+
+#[derive(Deserialize)]
+struct Section {
+    metadata: Option<Metadata>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "clickhouse-udf")]
+    settings: Option<Settings>,
+    #[serde(flatten)]
+    other_tools: toml::Table,
+}
+
+impl Settings {
+    pub(super) fn read(root: &Path) -> Result<Self> {
+        let Some(manifest) = read_manifest::<CargoManifest>(root)? else {
+            return Ok(Self::default());
+        };
+        let mut found = None;
+        let sections = [manifest.workspace, manifest.package];
+        for metadata in sections
+            .into_iter()
+            .flatten()
+            .filter_map(|section| section.metadata)
+        {
+            // Cargo accepts any table here, so a slip in its name would drop every setting.
+            let is_slip = |name: &&String| strsim::damerau_levenshtein(name, TABLE) <= 2;
+            if let Some(name) = metadata.other_tools.keys().find(is_slip) {
+                bail!("Cargo.toml has a metadata table {name:?}; did you mean {TABLE:?}?");
+            }
+            if let Some(settings) = metadata.settings
+                && found.replace(settings).is_some()
+            {
+                bail!("Cargo.toml has {TABLE} settings under both [workspace] and [package]");
+            }
+        }
+        Ok(found.unwrap_or_default())
+    }
+}

@@ -1,0 +1,142 @@
+//! The embedded front behaves as ClickHouse's HTTP interface does.
+
+use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, ServerError, TestServer};
+
+#[test]
+fn on_the_default_version() {
+    check(DEFAULT_VERSION);
+}
+
+#[test]
+#[ignore = "slow tier: installs every engine version"]
+fn on_older_versions() {
+    testing::versions()
+        .filter(|version| *version != DEFAULT_VERSION)
+        .for_each(check);
+}
+
+fn check(version: &str) {
+    let server = TestServer::start(version, &[]).unwrap();
+    let client = server.client();
+    assert!(
+        client
+            .text("SELECT version()")
+            .unwrap()
+            .starts_with(version)
+    );
+    assert_eq!(client.text("SELECT timezone()").unwrap(), "UTC");
+    assert_eq!(client.url().host_str(), Some("127.0.0.1"));
+    assert!(!server.log().contains("<Trace>"), "{}", server.log());
+    a_wrong_password_is_refused(client);
+    settings_end_with_their_request(client);
+    sessions_keep_their_own_state(client);
+    a_failure_does_not_spoil_the_next_result(client);
+    inserted_bytes_arrive_whole(client);
+    assert!(testing::rows_sent(client).unwrap().is_empty());
+    assert!(testing::printed(client).unwrap().is_empty());
+}
+
+const BLOCK_SIZE: &str = "SELECT getSetting('max_block_size')";
+
+fn a_wrong_password_is_refused(client: &Client) {
+    for password in ["", "wrong"] {
+        let stranger = Client::new(client.url().as_str(), "default", password).unwrap();
+        let error = stranger.execute("SELECT 1").unwrap_err();
+        assert!(
+            error.to_string().contains("AUTHENTICATION_FAILED"),
+            "{error}"
+        );
+    }
+}
+
+fn settings_end_with_their_request(client: &Client) {
+    let usual = client.text(BLOCK_SIZE).unwrap();
+    let changed = client.with("max_block_size", 7);
+    assert_eq!(changed.text(BLOCK_SIZE).unwrap(), "7");
+    assert_eq!(client.text(BLOCK_SIZE).unwrap(), usual);
+    changed.execute("SELECT throwIf(1)").unwrap_err();
+    changed
+        .with("no_such_setting", 1)
+        .execute("SELECT 1")
+        .unwrap_err();
+    client.execute("SET max_block_size = 8").unwrap();
+    assert_eq!(client.text(BLOCK_SIZE).unwrap(), usual);
+
+    client
+        .with("readonly", 1)
+        .execute("CREATE DATABASE refused")
+        .unwrap_err();
+    client.execute("CREATE DATABASE `other one`").unwrap();
+    let elsewhere = client.with("database", "other one");
+    assert_eq!(
+        elsewhere.text("SELECT currentDatabase()").unwrap(),
+        "other one"
+    );
+    assert_eq!(client.text("SELECT currentDatabase()").unwrap(), "default");
+    let bound = client.with("param_text", "it's");
+    assert_eq!(bound.text("SELECT length({text:String})").unwrap(), "4");
+}
+
+fn sessions_keep_their_own_state(client: &Client) {
+    let (first, second) = (
+        client.with("session_id", "a"),
+        client.with("session_id", "b"),
+    );
+    first.execute("SET max_block_size = 9").unwrap();
+    first.execute("/* comment */ USE system").unwrap();
+    assert_eq!(
+        first.with("max_block_size", 3).text(BLOCK_SIZE).unwrap(),
+        "3"
+    );
+    assert_eq!(first.text(BLOCK_SIZE).unwrap(), "9");
+    assert_eq!(first.text("SELECT currentDatabase()").unwrap(), "system");
+    assert_ne!(second.text(BLOCK_SIZE).unwrap(), "9");
+    assert_eq!(second.text("SELECT currentDatabase()").unwrap(), "default");
+}
+
+fn a_failure_does_not_spoil_the_next_result(client: &Client) {
+    for failing in [
+        "SELECT throwIf(number = 100000) FROM numbers(1000000)",
+        "SELECT throwIf(1, unhex('41FF42'))",
+    ] {
+        let error = client.execute(failing).unwrap_err();
+        assert!(
+            error
+                .downcast_ref::<ServerError>()
+                .unwrap()
+                .message
+                .contains("Code: 395")
+        );
+        assert_eq!(client.text("SELECT 5").unwrap(), "5");
+    }
+}
+
+fn inserted_bytes_arrive_whole(client: &Client) {
+    client
+        .execute("CREATE TABLE t (s String, n UInt8 DEFAULT 7) ENGINE = MergeTree ORDER BY s")
+        .unwrap();
+    client
+        .insert(
+            "INSERT INTO t (s) FORMAT RowBinary",
+            &b"\x05a\n\n\0\xff"[..],
+        )
+        .unwrap();
+    client
+        .insert(
+            "INSERT INTO t FORMAT JSONEachRow",
+            "{\"s\":\"b\"}\n\n{\"s\":\"c\"}\n",
+        )
+        .unwrap();
+    client
+        .execute("insert into default.`t`(`s`, n) format CSV\nd,1\n")
+        .unwrap();
+    client
+        .execute("INSERT INTO t VALUES ('e FORMAT CSV', 2)")
+        .unwrap();
+    assert_eq!(
+        client
+            .text("SELECT hex(left(s, 5)), n FROM t ORDER BY s")
+            .unwrap(),
+        "610A0A00FF\t7\n62\t7\n63\t7\n64\t1\n6520464F52\t2"
+    );
+}

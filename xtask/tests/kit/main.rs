@@ -1,0 +1,4 @@
+//! The kit as its users run it, against real engines and real dbt.
+
+mod front;
+mod support;

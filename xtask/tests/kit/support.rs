@@ -1,0 +1,94 @@
+//! What the test files share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use clickhouse_udf_kit::testing;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The release build of the wall functions, for `--prebuilt`.
+pub fn wall_binary() -> &'static Path {
+    // Cargo links its output anew on each build, so the tests hold a copy that stays put.
+    static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        let built = testing::build_release(repository(), "clickhouse-udf").unwrap();
+        let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let copy = tempfile::NamedTempFile::new_in(directory)
+            .unwrap()
+            .into_temp_path();
+        fs::copy(built, &copy).unwrap();
+        let path = directory.join("clickhouse-udf");
+        copy.persist(&path).unwrap();
+        path
+    });
+    &BINARY
+}
+
+/// `cargo udf`, to run in this directory.
+pub fn kit(directory: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-udf"));
+    command.current_dir(directory).env_remove("GITHUB_ACTIONS");
+    command
+}
+
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exited(self, status: i32) -> Self {
+        assert_eq!(
+            self.status,
+            Some(status),
+            "{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    /// On stdout or stderr.
+    #[track_caller]
+    pub fn said(self, text: &str) -> Self {
+        let found = self.stdout.contains(text) || self.stderr.contains(text);
+        assert!(found, "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+}
+
+#[track_caller]
+pub fn run(command: &mut Command) -> Ran {
+    command.output().unwrap().into()
+}
+
+pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
