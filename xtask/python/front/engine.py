@@ -1,6 +1,7 @@
 """chDB, with the differences between its versions hidden."""
 
 import contextlib
+import functools
 import importlib.machinery
 import importlib.util
 import os
@@ -43,7 +44,7 @@ class Connection:
         self._library = library
         self._address = address
         self._raw: Any = library.connect(address)
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
         self.database: str | None = None
 
     def query(self, sql: bytes | str, output_format: str = "TabSeparated") -> Result:
@@ -61,6 +62,11 @@ class Connection:
 
     def text(self, sql: str) -> str:
         return self.query(sql, "TabSeparatedRaw").body.decode().removesuffix("\n")
+
+    @functools.cached_property
+    def version(self) -> tuple[int, ...]:
+        with self.lock:
+            return tuple(int(part) for part in self.text("SELECT version()").split("."))
 
     def reopen(self) -> None:
         self.close()
@@ -85,11 +91,10 @@ class Engine:
         self._address = f"{config.data_dir}?config-file={config.file}&log-level={config.log_level}"
         # The engine stops with its last connection, so this one stays open.
         self._first = Connection(self._library, self._address)
-        self.version = tuple(int(part) for part in self._first.text("SELECT version()").split("."))
         self.timezone = self._first.text("SELECT timezone()")
 
     def connect(self) -> Connection:
-        if self.version < FIRST_VERSION_WITH_SEVERAL_CONNECTIONS:
+        if self._first.version < FIRST_VERSION_WITH_SEVERAL_CONNECTIONS:
             return self._first
         return Connection(self._library, self._address)
 

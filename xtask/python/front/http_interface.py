@@ -106,7 +106,8 @@ class Handler(BaseHTTPRequestHandler):
             sessions.session(parameters.get("session_id"), timeout) as session,
         ):
             self._receive(body)
-            with statement(query, self._decompressed(body, session), tmp_dir) as sql:
+            content = self._decompressed(body, session)
+            with statement(query, content, tmp_dir, session.connection) as sql:
                 return sessions.run(
                     session, sql, output_format or "TabSeparated", database, settings
                 )

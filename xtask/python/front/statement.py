@@ -4,6 +4,7 @@ SQL passes unchanged. The rows of `INSERT ... FORMAT` travel in a file, because 
 engine ends inline data at the first blank line, even inside binary data.
 """
 
+import os
 import re
 import shutil
 import tempfile
@@ -12,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from engine import quote
+from engine import Connection, quote
 
 LEADING_COMMENTS = rb"(?:\s|--[^\n]*\n|/\*(?:(?!\*/).)*\*/)*"
 _NAME = rb"(?:\w+|`(?:[^`\\]|\\.)*`|\"(?:[^\"\\]|\\.)*\")"
@@ -28,10 +29,14 @@ INSERT_WITH_ROWS = re.compile(
 )
 # ClickHouse's default `max_query_size`.
 LONGEST_INSERT_HEAD = 262_144
+# 24.8 ignores an INSERT's column list when it reads INFILE. Later versions don't read stdin.
+FIRST_VERSION_WITH_SOUND_INFILE = (25,)
 
 
 @contextmanager
-def statement(query: bytes, body: IO[bytes], tmp_dir: Path) -> Iterator[bytes]:
+def statement(
+    query: bytes, body: IO[bytes], tmp_dir: Path, connection: Connection
+) -> Iterator[bytes]:
     head = body.read(LONGEST_INSERT_HEAD)
     if query:
         head = query + b"\n" + head
@@ -43,5 +48,19 @@ def statement(query: bytes, body: IO[bytes], tmp_dir: Path) -> Iterator[bytes]:
         rows.write(head[insert.end() :])
         shutil.copyfileobj(body, rows)
         rows.flush()
-        source = b" FROM INFILE " + quote(rows.name).encode() + b" "
-        yield insert["insert"] + source + insert["format"]
+        if connection.version >= FIRST_VERSION_WITH_SOUND_INFILE:
+            source = b" FROM INFILE " + quote(rows.name).encode() + b" "
+            yield insert["insert"] + source + insert["format"]
+        else:
+            with connection.lock, _as_stdin(rows.name):
+                yield insert["insert"] + b" " + insert["format"]
+
+
+@contextmanager
+def _as_stdin(path: str) -> Iterator[None]:
+    with open(path, "rb") as file, open(os.devnull, "rb") as nothing:
+        os.dup2(file.fileno(), 0)
+        try:
+            yield
+        finally:
+            os.dup2(nothing.fileno(), 0)

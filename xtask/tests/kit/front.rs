@@ -128,7 +128,7 @@ fn inserted_bytes_arrive_whole(client: &Client) {
         )
         .unwrap();
     client
-        .execute("insert into default.`t`(`s`, n) format CSV\nd,1\n")
+        .execute("insert into default.`t`(`n`, s) format CSV\n1,d\n")
         .unwrap();
     client
         .execute("INSERT INTO t VALUES ('e FORMAT CSV', 2)")
