@@ -45,11 +45,12 @@ impl Design {
         let saved = wire::decode(bytes)?;
         let mut catalogue = Catalogue::new(&saved.brick_defs)?;
         check_ids(&saved.segments)?;
-        let count = saved.segments.len();
+        let total = |count: fn(&proto::Segment) -> usize| saved.segments.iter().map(count).sum();
+        let legs: usize = total(|segment| segment.path.len().saturating_sub(1));
         let mut design = Self {
-            segments: Vec::with_capacity(count),
-            faces: Vec::with_capacity(2 * count),
-            layers: Vec::with_capacity(2 * count),
+            segments: Vec::with_capacity(saved.segments.len()),
+            faces: Vec::with_capacity(legs.min(limits::FACES)),
+            layers: Vec::with_capacity(total(|segment| segment.brick_defs.len())),
         };
         for segment in saved.segments {
             design.add(segment, &mut catalogue)?;

@@ -41,7 +41,7 @@ pub(crate) fn cubic_metres(faces: &[Face], height_mm: u32) -> f64 {
 }
 
 pub(crate) fn to_json(faces: &[Face], base_mm: i32, height_mm: u32) -> String {
-    const USUAL_FACE_BYTES: usize = 128;
+    const USUAL_FACE_BYTES: usize = 192;
     let height = f64::from(height_mm);
     let z = f64::from(base_mm) + height / 2.0;
     let mut json = String::with_capacity(USUAL_FACE_BYTES * faces.len());

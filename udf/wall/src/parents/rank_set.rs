@@ -1,28 +1,11 @@
-//! Sets of segments, as bits. Their cost follows their contents, not the size of the design.
+//! A set of segments, as bits. Its cost follows its contents, not the size of the design.
 
 use std::iter;
 
-/// The members of a set from `64 * index` to `64 * index + 63`.
-#[derive(Clone, Copy)]
-pub(super) struct Word {
-    pub index: usize,
-    pub bits: u64,
-}
-
-impl Word {
-    pub fn descending(self) -> impl Iterator<Item = usize> {
-        let mut bits = self.bits;
-        iter::from_fn(move || {
-            let bit = bits.checked_ilog2()?;
-            bits ^= 1 << bit;
-            Some(64 * self.index + bit as usize)
-        })
-    }
-}
-
 pub(super) struct RankSet {
+    /// Word `i` holds the ranks from `64 * i` to `64 * i + 63`.
     words: Vec<u64>,
-    /// The indices of the words that were filled since the last `snapshot`.
+    /// The indices of the words that `insert` has filled.
     filled: Vec<usize>,
 }
 
@@ -52,10 +35,6 @@ impl RankSet {
             })
     }
 
-    pub fn has_any_in(&self, word: &Word) -> bool {
-        self.words[word.index] != 0
-    }
-
     #[inline]
     pub fn insert(&mut self, rank: usize) {
         let word = &mut self.words[rank / 64];
@@ -73,17 +52,44 @@ impl RankSet {
         was_member
     }
 
+    /// Removes the members of `words`, of which the first has the index `first`.
     #[inline]
-    pub fn remove_all(&mut self, word: &Word) {
-        self.words[word.index] &= !word.bits;
+    pub fn remove_all(&mut self, first: usize, words: &[u64]) {
+        for (word, removed) in self.words[first..].iter_mut().zip(words) {
+            *word &= !removed;
+        }
     }
 
-    /// Appends, in ascending order, the words that were filled since the last call.
-    pub fn snapshot(&mut self, into: &mut Vec<Word>) {
-        self.filled.sort_unstable();
-        into.extend(self.filled.drain(..).map(|index| Word {
-            index,
-            bits: self.words[index],
-        }));
+    /// Overwrites the words from the index `first` on.
+    #[inline]
+    pub fn load(&mut self, first: usize, words: &[u64]) {
+        self.words[first..first + words.len()].copy_from_slice(words);
     }
+
+    pub fn word(&self, index: usize) -> u64 {
+        self.words[index]
+    }
+
+    /// Takes out what was inserted, as ascending stretches of words with their first index.
+    pub fn drain_runs(&mut self, mut on_run: impl FnMut(usize, &[u64])) {
+        // Carrying a few empty words costs less than starting another run.
+        const LONGEST_STEP: usize = 8;
+        self.filled.sort_unstable();
+        for run in self.filled.chunk_by(|a, b| b - a <= LONGEST_STEP) {
+            on_run(run[0], &self.words[run[0]..=run[run.len() - 1]]);
+        }
+        for index in self.filled.drain(..) {
+            self.words[index] = 0;
+        }
+    }
+}
+
+/// The positions of the ones in `bits`, highest first.
+#[inline]
+pub(super) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let bit = bits.checked_ilog2()?;
+        bits ^= 1 << bit;
+        Some(bit as usize)
+    })
 }

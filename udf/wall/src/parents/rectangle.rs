@@ -41,9 +41,8 @@ impl Rectangle {
         for other in others {
             let (offset, reach) = (self.offset_to(other), self.reach_of(other));
             for i in 0..2 {
-                let (from, to) = (offset[i] - reach[i], offset[i] + reach[i]);
-                low[i] = if from < low[i] { from } else { low[i] };
-                high[i] = if to > high[i] { to } else { high[i] };
+                low[i] = least(low[i], offset[i] - reach[i]);
+                high[i] = -least(-high[i], -offset[i] - reach[i]);
             }
         }
         let [along, across] = [0, 1].map(|i| (low[i] + high[i]) / 2.0);
@@ -78,9 +77,9 @@ impl Rectangle {
     }
 
     /// The rule for two faces.
-    #[inline]
+    #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.penetrates(other, TOLERANCE_MM)
+        self.penetration(other) > TOLERANCE_MM
     }
 
     /// False only if nothing within `bounds` overlaps this face.
@@ -89,16 +88,31 @@ impl Rectangle {
     /// tolerance in every direction, the axes of `bounds` included.
     #[inline]
     pub fn may_overlap_within(&self, bounds: &Self) -> bool {
-        bounds.penetrates(self, TOLERANCE_MM - ROUNDING_MM)
+        self.penetration(bounds) > TOLERANCE_MM - ROUNDING_MM
     }
 
+    /// The least distance, along the four axes, that would move the rectangles apart.
     #[inline(always)]
-    fn penetrates(&self, other: &Self, depth: f64) -> bool {
+    fn penetration(&self, other: &Self) -> f64 {
+        let [cos, sin] = self.components(other.axis);
+        let (cos, sin) = (cos.abs(), sin.abs());
+        let between = [
+            other.centre[0] - self.centre[0],
+            other.centre[1] - self.centre[1],
+        ];
         let on_axes_of = |a: &Self, b: &Self| {
-            let (offset, reach) = (a.offset_to(b), a.reach_of(b));
-            let [along, across] = [0, 1].map(|i| a.half[i] + reach[i] - offset[i].abs() > depth);
-            along & across
+            let [along, across] = a.components(between);
+            least(
+                a.half[0] + b.half[0] * cos + b.half[1] * sin - along.abs(),
+                a.half[1] + b.half[0] * sin + b.half[1] * cos - across.abs(),
+            )
         };
-        on_axes_of(self, other) && on_axes_of(other, self)
+        least(on_axes_of(self, other), on_axes_of(other, self))
     }
+}
+
+/// One instruction, where `f64::min` spends several on NaN.
+#[inline(always)]
+fn least(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
 }

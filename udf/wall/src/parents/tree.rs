@@ -6,13 +6,11 @@
 
 use std::ops::Range;
 
+use super::block::{self, Block, LANES};
 use super::rank_set::RankSet;
 use super::rectangle::Rectangle;
 
-const LEAF_FACES: usize = 16;
-
-/// A design this small is searched faster than it is sorted into a tree.
-const UNSPLIT_FACES: usize = 128;
+const LEAF_FACES: usize = 128;
 
 /// How many of a node's faces are consulted on how to split it.
 const SAMPLE_FACES: usize = 16;
@@ -21,59 +19,73 @@ const SAMPLE_FACES: usize = 16;
 pub(super) struct Entry {
     pub rectangle: Rectangle,
     /// The rank of the face's segment.
-    pub rank: usize,
+    pub rank: u32,
+    /// Where the face falls in the split under way.
+    key: f32,
+}
+
+impl Entry {
+    pub fn new(rectangle: Rectangle, rank: u32) -> Self {
+        Self {
+            rectangle,
+            rank,
+            key: 0.0,
+        }
+    }
 }
 
 struct Node {
     bounds: Rectangle,
     lowest_rank: usize,
     highest_rank: usize,
-    /// The node's part of `Tree::entries`. A leaf's is sorted by rank.
-    entries: Range<usize>,
-    /// The first child is the next node. A leaf has none.
-    second_child: Option<usize>,
+    contents: Contents,
+}
+
+enum Contents {
+    /// The first child is the next node.
+    Children { second: usize },
+    /// A part of `Tree::blocks`, in ascending rank.
+    Blocks(Range<usize>),
 }
 
 pub(super) struct Tree {
     nodes: Vec<Node>,
-    entries: Vec<Entry>,
+    blocks: Vec<Block>,
 }
 
 impl Tree {
-    pub fn new(entries: Vec<Entry>) -> Self {
-        let count = entries.len();
+    pub fn new(mut entries: Vec<Entry>) -> Self {
         let mut tree = Self {
             nodes: Vec::new(),
-            entries,
+            blocks: Vec::with_capacity(entries.len().div_ceil(LANES)),
         };
-        match count {
-            0 => {}
-            1..=UNSPLIT_FACES => tree.add_node(0..count, UNSPLIT_FACES),
-            _ => tree.add_node(0..count, LEAF_FACES),
+        if !entries.is_empty() {
+            tree.add_node(&mut entries);
         }
         tree
     }
 
-    fn add_node(&mut self, range: Range<usize>, leaf_faces: usize) {
-        let entries = &mut self.entries[range.clone()];
+    fn add_node(&mut self, entries: &mut [Entry]) {
         let frame = entries[entries.len() / 2].rectangle;
-        let ranks = entries.iter().map(|entry| entry.rank);
-        let index = self.nodes.len();
+        let ranks = entries.iter().map(|entry| entry.rank as usize);
+        let (index, first_block) = (self.nodes.len(), self.blocks.len());
         self.nodes.push(Node {
             bounds: frame.around(entries.iter().map(|entry| &entry.rectangle)),
             lowest_rank: ranks.clone().fold(usize::MAX, usize::min),
             highest_rank: ranks.fold(0, usize::max),
-            entries: range.clone(),
-            second_child: None,
+            contents: Contents::Blocks(first_block..first_block + entries.len().div_ceil(LANES)),
         });
-        if entries.len() <= leaf_faces {
+        if entries.len() <= LEAF_FACES {
             entries.sort_unstable_by_key(|entry| entry.rank);
+            self.blocks.extend(entries.chunks(LANES).map(Block::new));
             return;
         }
-        let middle = range.start + split(entries, &frame);
-        self.add_node(range.start..middle, leaf_faces);
-        self.nodes[index].second_child = Some(self.nodes.len());
-        self.add_node(middle..range.end, leaf_faces);
+        let (first, second) = split(entries, &frame);
+        self.add_node(first);
+        self.nodes[index].contents = Contents::Children {
+            second: self.nodes.len(),
+        };
+        self.add_node(second);
     }
 
     /// Adds to `found` each rank under `rank_limit` that has a face overlapping one of `faces`.
@@ -109,28 +121,24 @@ impl Tree {
         if stack.len() == reaching {
             return;
         }
-        if let Some(second_child) = node.second_child {
-            self.visit(index + 1, stack, reaching, rank_limit, found);
-            self.visit(second_child, stack, reaching, rank_limit, found);
-        } else {
-            let faces = &stack[reaching..];
-            let entries = self.entries[node.entries.clone()].iter();
-            for entry in entries.take_while(|entry| entry.rank < rank_limit) {
-                if !found.contains(entry.rank)
-                    && faces.iter().any(|face| face.overlaps(&entry.rectangle))
-                {
-                    found.insert(entry.rank);
-                }
+        match &node.contents {
+            Contents::Children { second } => {
+                self.visit(index + 1, stack, reaching, rank_limit, found);
+                self.visit(*second, stack, reaching, rank_limit, found);
+            }
+            Contents::Blocks(range) => {
+                let blocks = &self.blocks[range.clone()];
+                block::search(blocks, &stack[reaching..], rank_limit, found);
             }
         }
         stack.truncate(reaching);
     }
 }
 
-/// Moves half of the entries to the front and returns their number. It splits on the trait that
+/// Halves the entries, keeping the first half to whole blocks. It splits on the trait that
 /// varies most in proportion to the faces' size, since that shrinks the bounds most: long parallel
 /// walls are split across their length, and a lattice by direction.
-fn split(entries: &mut [Entry], frame: &Rectangle) -> usize {
+fn split<'a>(entries: &'a mut [Entry], frame: &Rectangle) -> (&'a mut [Entry], &'a mut [Entry]) {
     let (mut count, mut sums, mut squares) = (0.0, [0.0; TRAITS], [0.0; TRAITS]);
     for entry in entries.iter().step_by(entries.len() / SAMPLE_FACES) {
         count += 1.0;
@@ -144,10 +152,12 @@ fn split(entries: &mut [Entry], frame: &Rectangle) -> usize {
     let spread = |i: usize| (count * squares[i] - sums[i] * sums[i]) / (scales[i] * scales[i]);
     let widest = (1..TRAITS).fold(0, |best, i| if spread(i) > spread(best) { i } else { best });
 
-    let middle = entries.len() / 2;
-    let key = |entry: &Entry| traits(frame, &entry.rectangle)[widest];
-    entries.select_nth_unstable_by(middle, |a, b| key(a).total_cmp(&key(b)));
-    middle
+    let middle = (entries.len() / 2).next_multiple_of(LANES);
+    for entry in &mut *entries {
+        entry.key = traits(frame, &entry.rectangle)[widest] as f32;
+    }
+    entries.select_nth_unstable_by(middle, |a, b| a.key.total_cmp(&b.key));
+    entries.split_at_mut(middle)
 }
 
 const TRAITS: usize = 5;
