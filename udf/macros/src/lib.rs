@@ -1,1 +1,36 @@
-//! The procedural macros of `clickhouse-udf-sdk`.
+#![doc = include_str!("../README.md")]
+#![deny(missing_docs)]
+
+mod enumeration;
+mod function;
+mod names;
+mod options;
+mod record;
+mod signature;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, ItemFn, parse_macro_input};
+
+/// Makes a plain Rust function callable from ClickHouse, once `main!` lists it.
+#[proc_macro_attribute]
+pub fn udf(options: TokenStream, item: TokenStream) -> TokenStream {
+    function::expand(options.into(), &parse_macro_input!(item as ItemFn)).into()
+}
+
+/// Maps a struct to a named `Tuple`, as an argument and as a result.
+#[proc_macro_derive(Record, attributes(sql))]
+pub fn derive_record(item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as DeriveInput);
+    record::expand(&item)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Maps an enum without fields to `Enum8` or `Enum16`, as an argument and as a result.
+#[proc_macro_derive(Enum, attributes(sql))]
+pub fn derive_enum(item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as DeriveInput);
+    enumeration::expand(&item)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

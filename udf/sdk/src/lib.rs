@@ -1,1 +1,89 @@
-//! Write ClickHouse executable functions as plain Rust.
+#![doc = include_str!("../README.md")]
+//!
+//! [`macro@udf`] lists a function's options, and [`Argument`] the types.
+#![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
+
+#[cfg(not(unix))]
+compile_error!("ClickHouse runs functions on Linux and macOS only; on Windows, build inside WSL");
+
+mod command;
+mod convert;
+mod error;
+mod executable;
+#[doc(hidden)]
+mod forms;
+#[doc(hidden)]
+mod manifest;
+mod native;
+mod values;
+#[doc(hidden)]
+mod worker;
+
+pub use clickhouse_udf_macros::{Enum, Record, udf};
+pub use error::Error;
+#[cfg(feature = "prost")]
+pub use values::Proto;
+pub use values::{Argument, Bytes, Formatted, Output, Pairs};
+
+/// Makes `fn main` for a binary that serves the listed [`macro@udf`] functions.
+///
+/// ```no_run
+/// mod text {
+///     #[clickhouse_udf_sdk::udf]
+///     pub fn shout(text: &str) -> String {
+///         text.to_uppercase()
+///     }
+/// }
+///
+/// clickhouse_udf_sdk::main!(text::shout);
+/// ```
+///
+/// The binary also serves three kinds of helper, where `BINARY` is its name with `_` for `-`:
+///
+/// | helper | returns |
+/// | --- | --- |
+/// | `BINARY_build(0)` | the hash of the build that answers |
+/// | `BINARY_version('NAME')` | the `version` that the function declares, or else that hash |
+/// | `NAME_stamped(...)` | `Tuple(result, version)`, both from the same process |
+#[macro_export]
+macro_rules! main {
+    ($($function:path),+ $(,)?) => {
+        // The compiler takes a manifest of many functions for an endless loop.
+        #[allow(long_running_const_eval)]
+        fn main() -> ::std::process::ExitCode {
+            const __PROGRAM: $crate::__private::Program = $crate::__private::Program {
+                binary: match ::std::option_env!("CARGO_BIN_NAME") {
+                    ::std::option::Option::Some(name) => name,
+                    ::std::option::Option::None => __CRATE,
+                },
+                prefix: __CRATE,
+                functions: &[$(<$function as $crate::__private::Udf>::FUNCTION),+],
+            };
+            const __CRATE: &str = match ::std::option_env!("CARGO_CRATE_NAME") {
+                ::std::option::Option::Some(name) => name,
+                ::std::option::Option::None => "udf",
+            };
+            const _: () = if let ::std::option::Option::Some(problem) = __PROGRAM.problem(&mut [0; 1024]) {
+                ::std::panic!("{}", problem)
+            };
+            static __MANIFEST: [u8; __PROGRAM.manifest_len()] = __PROGRAM.manifest();
+            $crate::__private::main(&__PROGRAM, &__MANIFEST)
+        }
+    };
+    () => {
+        ::std::compile_error!("list the #[udf] functions to serve: main!(first, second)");
+    };
+}
+
+/// What the macros expand to. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::command::main;
+    pub use crate::forms::{
+        Buffer, Column, ColumnResult, IntoState, Outcome, each_row, read_argument,
+    };
+    pub use crate::manifest::{Field, Function, Options, Program, Type, Udf};
+    pub use crate::native::Stream;
+    pub use crate::values::derived::{ArgumentField, OutputField, read_enum, write_enum};
+    pub use crate::worker::{Pace, Worker};
+}

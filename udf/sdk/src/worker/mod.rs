@@ -1,0 +1,169 @@
+//! The process that ClickHouse keeps in its pool: it reads blocks, calls the function and answers.
+
+mod descriptors;
+mod failure;
+mod records;
+mod watchdog;
+
+use std::fs::File;
+use std::ops::Range;
+use std::os::fd::AsFd;
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use descriptors::Pipes;
+use records::Records;
+use watchdog::Watchdog;
+pub(crate) use watchdog::answer_is_due;
+
+use crate::Error;
+use crate::manifest::Entry;
+use crate::native::{Answer, BlockReader, Stream};
+
+/// Results are sent once they take this much, so that the server decodes them while more are computed.
+const SLICE_BYTES: usize = 128 << 10;
+/// How many rows are computed between two looks at the size of the results.
+const STEP_ROWS: usize = 512;
+/// Buffers are reused for this long, then given back.
+const KEEP_MEMORY: Duration = Duration::from_secs(1);
+
+/// How many rows a [`Step`] is given.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    /// As suits the worker.
+    Rows,
+    /// The whole block, up to this many.
+    Batches(usize),
+}
+
+/// Computes at least one of the rows, and returns the row to go on from.
+type Step<'f> =
+    dyn FnMut(&mut [Stream<'_>], Range<usize>, &mut [Vec<u8>]) -> Result<usize, Error> + 'f;
+
+pub struct Worker {
+    blocks: BlockReader<&'static File>,
+    replies: Replies,
+    watchdog: Watchdog,
+    /// When to give back the memory that blocks have used since the last time.
+    release_at: Option<Instant>,
+}
+
+struct Replies {
+    answer: Answer,
+    pipes: &'static Pipes,
+    records: &'static Records,
+}
+
+/// Takes over the process's descriptors and runs `serve`. Failures from then on go to the server.
+pub(crate) fn run(
+    name: &str,
+    entry: Entry,
+    serve: impl FnOnce(&mut Worker) -> Result<(), Error>,
+) -> Result<ExitCode, Error> {
+    let cannot_start = |error| Error::new(format_args!("{name}: can't start: {error}"));
+    let pipes: &Pipes = Box::leak(Box::new(Pipes::take_over().map_err(cannot_start)?));
+    let records = Records::start(match entry {
+        Entry::Stamped(function) => function.name,
+        _ => name,
+    });
+    let reporter = failure::Reporter::install(name, pipes, records);
+
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        let (before, after) = entry.around_result();
+        let result = entry.result();
+        let answer = Answer::new(&format!("{before}{result}{after}"), result.streams());
+        serve(&mut Worker {
+            blocks: BlockReader::new(&pipes.input, entry.arguments()),
+            replies: Replies {
+                answer,
+                pipes,
+                records,
+            },
+            watchdog: Watchdog::start(pipes, entry.options().read_timeout_ms)
+                .map_err(cannot_start)?,
+            release_at: None,
+        })
+    }));
+    Ok(reporter.finish(outcome))
+}
+
+impl Worker {
+    /// Makes each result a tuple that ends with `version`.
+    pub(crate) fn stamp(&mut self, version: &'static str) {
+        self.replies.answer.stamp = Some(version);
+    }
+
+    /// Answers blocks until the server closes the pipe.
+    pub fn serve(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+        while let Some(rows) = self.blocks.next_block()? {
+            self.watchdog.begin_block();
+            self.replies.records.count_rows(rows);
+            self.answer_block(pace, step)?;
+            self.watchdog.end_block();
+            self.release_memory_when_due();
+        }
+        Ok(())
+    }
+
+    fn answer_block(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+        let (whole, step_rows) = match pace {
+            Pace::Rows => (false, STEP_ROWS),
+            Pace::Batches(most) => (true, most),
+        };
+        let replies = &mut self.replies;
+        while let Some(part) = self.blocks.next_part(whole)? {
+            let mut input: Vec<_> = part
+                .streams
+                .iter()
+                .map(|bytes| Stream::new(bytes))
+                .collect();
+            let mut row = 0;
+            while row < part.rows {
+                let end = part.rows.min(row.saturating_add(step_rows));
+                let next = step(&mut input, row..end, &mut replies.answer.streams)?;
+                replies.answer.rows += next - row;
+                row = next;
+                if answer_is_due() || replies.answer.size() >= SLICE_BYTES {
+                    replies.send()?;
+                }
+            }
+        }
+        replies.send()
+    }
+
+    /// Returns as soon as another block comes, unless the time is up.
+    fn release_memory_when_due(&mut self) {
+        let now = Instant::now();
+        let left = self
+            .release_at
+            .get_or_insert(now + KEEP_MEMORY)
+            .saturating_duration_since(now);
+        let arrives_in_time =
+            |source: &&File| descriptors::wait_readable(source.as_fd(), Some(left));
+        if !left.is_zero() && self.blocks.awaited_source().is_none_or(arrives_in_time) {
+            return;
+        }
+        self.release_at = None;
+        self.blocks.release_memory();
+        self.replies.answer.release_memory();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: malloc_trim has no preconditions; it only hands free pages back to the kernel.
+        unsafe {
+            libc::malloc_trim(0);
+        }
+    }
+}
+
+impl Replies {
+    fn send(&mut self) -> Result<(), Error> {
+        if self.answer.rows == 0 {
+            return Ok(());
+        }
+        watchdog::answer_was_sent();
+        self.records.save_printed();
+        self.answer
+            .send(&mut &self.pipes.output)
+            .map_err(|error| Error::new(format_args!("can't write to the server: {error}")))
+    }
+}

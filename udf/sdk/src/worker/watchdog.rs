@@ -1,0 +1,72 @@
+//! A thread that keeps the time for the worker, and ends it when the server goes.
+//!
+//! End of input is not enough for that: another child of the server may hold the pipe open, and a busy
+//! function isn't reading. Nor is `PR_SET_PDEATHSIG`, which fires when the server's *thread* ends.
+
+use std::io;
+use std::os::unix::process::parent_id;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use super::descriptors::Pipes;
+
+const BUSY_TICK: Duration = Duration::from_millis(100);
+const IDLE_TICK: Duration = Duration::from_secs(1);
+
+static ANSWER_IS_DUE: AtomicBool = AtomicBool::new(false);
+static WORKER_IS_BUSY: AtomicBool = AtomicBool::new(false);
+static WATCHDOG_IS_IDLE: AtomicBool = AtomicBool::new(false);
+
+/// Whether the results so far should be sent now, which restarts the server's read timeout.
+#[inline(always)]
+pub(crate) fn answer_is_due() -> bool {
+    ANSWER_IS_DUE.load(Relaxed)
+}
+
+pub(super) fn answer_was_sent() {
+    ANSWER_IS_DUE.store(false, Relaxed);
+}
+
+pub(super) struct Watchdog(Thread);
+
+impl Watchdog {
+    pub fn start(pipes: &'static Pipes, read_timeout_ms: Option<u32>) -> io::Result<Self> {
+        let timeout = read_timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
+        let tick = (timeout / 10).clamp(Duration::from_millis(1), BUSY_TICK);
+        let server = parent_id();
+        let watch = move || {
+            while parent_id() == server && !pipes.is_abandoned() {
+                // Announced before the look at the worker, so that one of the two sees the other.
+                WATCHDOG_IS_IDLE.store(true, SeqCst);
+                if !WORKER_IS_BUSY.load(SeqCst) {
+                    thread::park_timeout(IDLE_TICK);
+                }
+                if !WATCHDOG_IS_IDLE.swap(false, SeqCst) || WORKER_IS_BUSY.load(SeqCst) {
+                    thread::sleep(tick);
+                    ANSWER_IS_DUE.store(true, Relaxed);
+                }
+            }
+            // SAFETY: _exit has no preconditions. Unlike exit, it runs no handlers that could race
+            // with the function.
+            unsafe { libc::_exit(0) }
+        };
+        let handle = thread::Builder::new()
+            .name("watchdog".into())
+            .spawn(watch)?;
+        Ok(Self(handle.thread().clone()))
+    }
+
+    pub fn begin_block(&self) {
+        answer_was_sent();
+        WORKER_IS_BUSY.store(true, SeqCst);
+        if WATCHDOG_IS_IDLE.swap(false, SeqCst) {
+            self.0.unpark();
+        }
+    }
+
+    pub fn end_block(&self) {
+        WORKER_IS_BUSY.store(false, SeqCst);
+    }
+}
