@@ -21,9 +21,13 @@ mod worker;
 
 pub use clickhouse_udf_macros::{Enum, Record, udf};
 pub use error::Error;
+#[cfg(feature = "ethnum")]
+pub use values::Decimal256;
 #[cfg(feature = "prost")]
 pub use values::Proto;
-pub use values::{Argument, Bytes, Formatted, Output, Pairs};
+pub use values::{
+    Argument, Bytes, Date, Date32, DateTime, DateTime64, Decimal, Formatted, Output, Pairs,
+};
 
 /// Makes `fn main` for a binary that serves the listed [`macro@udf`] functions.
 ///

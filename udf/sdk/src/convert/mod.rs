@@ -1,11 +1,13 @@
 //! Servers up to 26.3 check that an argument can be cast to the declared type, then send it as it was.
 //! This does the cast that later servers do, wherever its result is certain.
 
-mod read;
+mod cast;
+mod text;
 mod value;
-mod write;
 
 use std::borrow::Cow;
+
+use value::Value;
 
 use crate::native::{DataType, Scalar, Stream};
 
@@ -96,32 +98,13 @@ fn scalars<'a>(
     rows: usize,
     nulls: &[u8],
 ) -> Result<Cow<'a, [u8]>, Refusal> {
-    const UINT8: Scalar = Scalar::Integer {
-        signed: false,
-        width: 1,
-    };
-    if from == to || matches!((from, to), (&UINT8, Scalar::Bool)) {
+    if from == to {
         return Ok(input.into());
     }
-    let is_null = |row: usize| nulls.get(row).is_some_and(|&flag| flag != 0);
-    if matches!(
-        (from, to),
-        (&UINT8, Scalar::String | Scalar::FixedString(_))
-    ) {
-        // A Bool is sent as UInt8, so a column of zeros and ones may mean 'true' or '1'.
-        let largest = (0..rows)
-            .filter(|&row| !is_null(row))
-            .map(|row| input[row])
-            .max();
-        if matches!(largest, Some(0 | 1)) {
-            return Err(Refusal::Unsure);
-        }
-    }
-
     let (mut input, mut output) = (Stream::new(input), Vec::new());
     let (from_width, placeholder) = (from.width(), to.width().unwrap_or(1));
     for row in 0..rows {
-        if is_null(row) {
+        if nulls.get(row).is_some_and(|&is_null| is_null != 0) {
             output.resize(output.len() + placeholder, 0);
             continue;
         }
@@ -129,8 +112,8 @@ fn scalars<'a>(
             Some(width) => input.value(row, width),
             None => input.string(row),
         };
-        read::value(from, bytes)
-            .and_then(|value| write::value(value, to, &mut output))
+        Value::read(from, bytes)
+            .and_then(|value| cast::write(value, to, &mut output))
             .ok_or(Refusal::Unsure)?;
     }
     Ok(output.into())

@@ -38,6 +38,14 @@ pub struct Field {
 }
 
 impl Type {
+    /// A type with no parameters, whose values have the size of `Stored`.
+    pub(crate) const fn plain<Stored>(name: &'static str) -> Self {
+        Self::Plain {
+            name,
+            width: size_of::<Stored>(),
+        }
+    }
+
     /// How many [streams](crate::native) a column of this type has.
     pub const fn streams(&self) -> usize {
         match self {

@@ -22,22 +22,61 @@ macro_rules! written_directly {
     };
 }
 
+/// Maps a type that is stored as another, under a SQL type of its own.
+macro_rules! stored_as {
+    ($rust:ty $(where const $parameter:ident)?: $stored:ty = $sql_type:expr, $from:expr, $to:expr) => {
+        impl$(<const $parameter: u8>)? $crate::Argument<'_> for $rust {
+            type Sql = $stored;
+            const TYPE: $crate::manifest::Type = $sql_type;
+
+            #[inline]
+            fn from_sql(stored: $stored) -> Result<Self, $crate::Error> {
+                let from: fn($stored) -> Self = $from;
+                Ok(from(stored))
+            }
+        }
+
+        impl$(<const $parameter: u8>)? $crate::Output for $rust {
+            type Sql = $stored;
+            const TYPE: $crate::manifest::Type = $sql_type;
+
+            #[inline]
+            fn to_sql(&self) -> Result<impl std::borrow::Borrow<$stored>, $crate::Error> {
+                let to: fn(Self) -> $stored = $to;
+                Ok(to(*self))
+            }
+        }
+    };
+}
+
+#[cfg(any(feature = "chrono", feature = "time"))]
+mod calendars;
 mod collections;
+mod dates;
+mod decimal;
 #[doc(hidden)]
 pub(crate) mod derived;
+mod identifiers;
 mod numbers;
 #[cfg(feature = "prost")]
 mod proto;
 mod strings;
+#[cfg(feature = "ethnum")]
+mod wide;
 mod wrappers;
 
 use std::borrow::Borrow;
 use std::ops::Range;
 
 pub use collections::Pairs;
+pub(crate) use dates::{DATE32_DAYS, SECONDS_PER_DAY};
+pub use dates::{Date, Date32, DateTime, DateTime64};
+pub use decimal::Decimal;
 #[cfg(feature = "prost")]
 pub use proto::Proto;
 pub use strings::{Bytes, Formatted};
+#[cfg(feature = "ethnum")]
+pub use wide::Decimal256;
 
 use crate::Error;
 use crate::manifest::Type;
@@ -51,6 +90,14 @@ use crate::native::{Stream, end_array};
 /// | `&str`, `String`, `Cow<str>` | `String` that must be UTF-8 |
 /// | `&[u8]`, [`Bytes`], `Cow<[u8]>` | `String` of any bytes |
 /// | `[u8; N]` | `FixedString(N)` |
+/// | `ethnum::U256`, `ethnum::I256` | `UInt256`, `Int256` |
+/// | [`Decimal<P, S>`](crate::Decimal), `Decimal256<P, S>` | `Decimal(P, S)` |
+/// | [`Date`], [`Date32`], [`DateTime`], [`DateTime64<P>`] | the same |
+/// | `chrono::NaiveDate`, `time::Date` | `Date32` |
+/// | `chrono::DateTime<Utc>`, `time::OffsetDateTime` | `DateTime64(9, 'UTC')` |
+/// | `uuid::Uuid` | `UUID` |
+/// | `Ipv4Addr`; `Ipv6Addr`, `IpAddr` | `IPv4`; `IPv6` |
+/// | `Proto<T>` | `String` that holds a protobuf message |
 /// | `Option<T>` | `Nullable(T)` |
 /// | `Vec<T>`, `HashSet<T>`, `BTreeSet<T>` | `Array(T)` |
 /// | `HashMap<K, V>`, `BTreeMap<K, V>`, [`Pairs<K, V>`] | `Map(K, V)` |

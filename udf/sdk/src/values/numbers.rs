@@ -8,7 +8,7 @@ macro_rules! numbers {
     ($($rust:ty => $sql:literal $({ $($output_items:tt)* })?,)*) => {$(
         impl<'a> Argument<'a> for $rust {
             read_directly!();
-            const TYPE: Type = Type::Plain { name: $sql, width: size_of::<Self>() };
+            const TYPE: Type = Type::plain::<Self>($sql);
 
             #[inline(always)]
             fn read_sql(streams: &mut [Stream<'a>], row: usize) -> Result<Self, Error> {
@@ -93,25 +93,4 @@ pointer_sized! {
     isize => i64,
 }
 
-impl Argument<'_> for bool {
-    type Sql = u8;
-    const TYPE: Type = Type::Plain {
-        name: "Bool",
-        width: 1,
-    };
-
-    #[inline]
-    fn from_sql(byte: u8) -> Result<Self, Error> {
-        Ok(byte != 0)
-    }
-}
-
-impl Output for bool {
-    type Sql = u8;
-    const TYPE: Type = <Self as Argument>::TYPE;
-
-    #[inline]
-    fn to_sql(&self) -> Result<impl std::borrow::Borrow<u8>, Error> {
-        Ok(u8::from(*self))
-    }
-}
+stored_as!(bool: u8 = Type::plain::<u8>("Bool"), |byte| byte != 0, u8::from);

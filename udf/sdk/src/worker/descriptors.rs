@@ -36,6 +36,16 @@ impl Pipes {
         Ok(pipes)
     }
 
+    /// Ends the results and the errors, as exiting would.
+    pub fn hang_up(&self) -> io::Result<()> {
+        let null = File::options().write(true).open("/dev/null")?;
+        for pipe in [&self.output, &self.errors] {
+            // SAFETY: both descriptors are open, and the one that `pipe` owns stays so.
+            unsafe { libc::dup2(null.as_raw_fd(), pipe.as_raw_fd()) };
+        }
+        Ok(())
+    }
+
     /// Whether the server has closed its end of the results.
     pub fn is_abandoned(&self) -> bool {
         poll(self.output.as_fd(), 0, Some(Duration::ZERO)) & (libc::POLLERR | libc::POLLHUP) != 0

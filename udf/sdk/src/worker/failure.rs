@@ -1,38 +1,52 @@
 //! Tells the server why the worker stops. The server fails the query with what it reads from the
 //! worker's stderr, and starts another worker for the next.
 
-use std::io::{self, Write};
-use std::panic;
+use std::io::{Read, Write};
+use std::os::fd::AsRawFd;
 use std::process::ExitCode;
-use std::sync::Mutex;
-use std::thread;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+use std::{panic, thread};
 
 use super::descriptors::Pipes;
 use super::records::Records;
+use super::requests::Requests;
 use crate::Error;
 
 /// The server may report only its first read of 4 KiB, and a pipe delivers up to that in one piece.
 const MAX_MESSAGE_BYTES: usize = 4000;
+/// How long a failed worker waits for a server that neither writes nor closes the pipe.
+const LINGER: Duration = Duration::from_secs(1);
 
-static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+static REPORTER: OnceLock<Reporter> = OnceLock::new();
 
 pub(super) struct Reporter {
     function: String,
     pipes: &'static Pipes,
+    requests: &'static Requests,
     records: &'static Records,
+    last_panic: Mutex<String>,
+    /// Made beforehand, since a signal handler can't allocate.
+    abort_line: String,
 }
 
 impl Reporter {
     pub fn install(
         function: &str,
         pipes: &'static Pipes,
+        requests: &'static Requests,
         records: &'static Records,
     ) -> &'static Self {
-        let reporter: &Self = Box::leak(Box::new(Self {
+        let reporter = REPORTER.get_or_init(|| Self {
             function: function.into(),
             pipes,
+            requests,
             records,
-        }));
+            last_panic: Mutex::default(),
+            abort_line: format!(
+                "{function}: aborted, as on a stack overflow or when memory runs out\n"
+            ),
+        });
         let print_panic = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             print_panic(panic);
@@ -46,11 +60,18 @@ impl Reporter {
             );
             if cfg!(panic = "abort") {
                 reporter.report(&message);
-            } else if let Ok(mut last) = LAST_PANIC.lock() {
+            } else if let Ok(mut last) = reporter.last_panic.lock() {
                 // Only noted, since the function may yet catch it.
                 *last = message;
             }
         }));
+        // SAFETY: the handler has the signature that signal expects, and is async-signal-safe.
+        unsafe {
+            libc::signal(
+                libc::SIGABRT,
+                report_abort as *const () as libc::sighandler_t,
+            )
+        };
         reporter
     }
 
@@ -62,7 +83,8 @@ impl Reporter {
             }
             Ok(Err(error)) => self.report(&error.to_string()),
             Err(_) => self.report(
-                &LAST_PANIC
+                &self
+                    .last_panic
                     .lock()
                     .map(|last| last.clone())
                     .unwrap_or_default(),
@@ -80,6 +102,33 @@ impl Reporter {
         }
         line.push('\n');
         let _ = (&self.pipes.errors).write_all(line.as_bytes());
-        let _ = io::stdout().flush();
+
+        // If the server is still writing the block when the worker exits, it may report the broken
+        // pipe in place of the message.
+        let _ = self.pipes.hang_up();
+        let (mut requests, mut unwanted) = (self.requests, vec![0; 64 << 10]);
+        while requests.wait(LINGER) && matches!(requests.read(&mut unwanted), Ok(1..)) {}
+    }
+}
+
+extern "C" fn report_abort(_signal: libc::c_int) {
+    if let Some(Reporter {
+        pipes, abort_line, ..
+    }) = REPORTER.get()
+    {
+        // SAFETY: the pointer and length are those of a string that lives for ever.
+        unsafe {
+            libc::write(
+                pipes.errors.as_raw_fd(),
+                abort_line.as_ptr().cast(),
+                abort_line.len(),
+            )
+        };
+    }
+    // SAFETY: restoring the default action has no preconditions. The signal is blocked in its own
+    // handler, so it ends the process when this returns.
+    unsafe {
+        libc::signal(libc::SIGABRT, libc::SIG_DFL);
+        libc::raise(libc::SIGABRT);
     }
 }

@@ -3,17 +3,17 @@
 mod descriptors;
 mod failure;
 mod records;
+mod requests;
 mod watchdog;
 
-use std::fs::File;
 use std::ops::Range;
-use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use descriptors::Pipes;
 use records::Records;
+use requests::Requests;
 use watchdog::Watchdog;
 pub(crate) use watchdog::answer_is_due;
 
@@ -42,7 +42,7 @@ type Step<'f> =
     dyn FnMut(&mut [Stream<'_>], Range<usize>, &mut [Vec<u8>]) -> Result<usize, Error> + 'f;
 
 pub struct Worker {
-    blocks: BlockReader<&'static File>,
+    blocks: BlockReader<&'static Requests>,
     replies: Replies,
     watchdog: Watchdog,
     /// When to give back the memory that blocks have used since the last time.
@@ -67,21 +67,21 @@ pub(crate) fn run(
         Entry::Stamped(function) => function.name,
         _ => name,
     });
-    let reporter = failure::Reporter::install(name, pipes, records);
+    let requests: &Requests = Box::leak(Box::new(Requests::new(&pipes.input)));
+    let reporter = failure::Reporter::install(name, pipes, requests, records);
 
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         let (before, after) = entry.around_result();
         let result = entry.result();
         let answer = Answer::new(&format!("{before}{result}{after}"), result.streams());
         serve(&mut Worker {
-            blocks: BlockReader::new(&pipes.input, entry.arguments()),
+            blocks: BlockReader::new(requests, entry.arguments()),
             replies: Replies {
                 answer,
                 pipes,
                 records,
             },
-            watchdog: Watchdog::start(pipes, entry.options().read_timeout_ms)
-                .map_err(cannot_start)?,
+            watchdog: Watchdog::start(pipes, requests, entry.options()).map_err(cannot_start)?,
             release_at: None,
         })
     }));
@@ -96,11 +96,12 @@ impl Worker {
 
     /// Answers blocks until the server closes the pipe.
     pub fn serve(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+        self.watchdog.rest();
         while let Some(rows) = self.blocks.next_block()? {
-            self.watchdog.begin_block();
+            self.watchdog.work();
             self.replies.records.count_rows(rows);
             self.answer_block(pace, step)?;
-            self.watchdog.end_block();
+            self.watchdog.rest();
             self.release_memory_when_due();
         }
         Ok(())
@@ -139,8 +140,7 @@ impl Worker {
             .release_at
             .get_or_insert(now + KEEP_MEMORY)
             .saturating_duration_since(now);
-        let arrives_in_time =
-            |source: &&File| descriptors::wait_readable(source.as_fd(), Some(left));
+        let arrives_in_time = |requests: &&Requests| requests.wait(left);
         if !left.is_zero() && self.blocks.awaited_source().is_none_or(arrives_in_time) {
             return;
         }

@@ -55,8 +55,7 @@ impl Records {
     /// Puts all that was printed so far in the log, so that it is there when the query ends.
     pub fn save_printed(&self) {
         if let Some(log) = self.log {
-            // print! keeps an unfinished line to itself. A thread of the function's may hold the lock
-            // on stdout, but then so would it block any print.
+            // print! keeps an unfinished line to itself.
             let _ = io::stdout().flush();
             log.save();
         }

@@ -11,12 +11,15 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use super::descriptors::Pipes;
+use super::requests::Requests;
+use crate::manifest::Options;
 
 const BUSY_TICK: Duration = Duration::from_millis(100);
 const IDLE_TICK: Duration = Duration::from_secs(1);
 
 static ANSWER_IS_DUE: AtomicBool = AtomicBool::new(false);
-static WORKER_IS_BUSY: AtomicBool = AtomicBool::new(false);
+/// A worker starts out busy, with building the function's state.
+static WORKER_IS_BUSY: AtomicBool = AtomicBool::new(true);
 static WATCHDOG_IS_IDLE: AtomicBool = AtomicBool::new(false);
 
 /// Whether the results so far should be sent now, which restarts the server's read timeout.
@@ -32,8 +35,20 @@ pub(super) fn answer_was_sent() {
 pub(super) struct Watchdog(Thread);
 
 impl Watchdog {
-    pub fn start(pipes: &'static Pipes, read_timeout_ms: Option<u32>) -> io::Result<Self> {
-        let timeout = read_timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
+    pub fn start(
+        pipes: &'static Pipes,
+        requests: &'static Requests,
+        options: Options,
+    ) -> io::Result<Self> {
+        let timeouts_ms = [options.read_timeout_ms, options.write_timeout_ms];
+        let timeout = Duration::from_millis(
+            timeouts_ms
+                .into_iter()
+                .flatten()
+                .min()
+                .unwrap_or(u32::MAX)
+                .into(),
+        );
         let tick = (timeout / 10).clamp(Duration::from_millis(1), BUSY_TICK);
         let server = parent_id();
         let watch = move || {
@@ -46,6 +61,7 @@ impl Watchdog {
                 if !WATCHDOG_IS_IDLE.swap(false, SeqCst) || WORKER_IS_BUSY.load(SeqCst) {
                     thread::sleep(tick);
                     ANSWER_IS_DUE.store(true, Relaxed);
+                    requests.read_ahead();
                 }
             }
             // SAFETY: _exit has no preconditions. Unlike exit, it runs no handlers that could race
@@ -58,7 +74,7 @@ impl Watchdog {
         Ok(Self(handle.thread().clone()))
     }
 
-    pub fn begin_block(&self) {
+    pub fn work(&self) {
         answer_was_sent();
         WORKER_IS_BUSY.store(true, SeqCst);
         if WATCHDOG_IS_IDLE.swap(false, SeqCst) {
@@ -66,7 +82,7 @@ impl Watchdog {
         }
     }
 
-    pub fn end_block(&self) {
+    pub fn rest(&self) {
         WORKER_IS_BUSY.store(false, SeqCst);
     }
 }
