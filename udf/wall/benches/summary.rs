@@ -97,8 +97,8 @@ fn print_shape(name: &str) {
     let summary = wall::summarize(&bytes);
     let milliseconds = start.elapsed().as_millis();
     let result = match summary {
-        Ok(segments) => {
-            let links: usize = segments.iter().map(|segment| segment.parents.len()).sum();
+        Ok(summary) => {
+            let links: usize = summary.parents.iter().map(Vec::len).sum();
             format!("{links} parent links")
         }
         Err(_) => "refused".to_owned(),

@@ -19,52 +19,55 @@ pub mod proto {
 pub use bond::Bond;
 pub use fault::Fault;
 
+use bond::Courses;
 use design::Design;
 
-/// What is derived from one segment of a design.
-#[derive(Clone, Debug, PartialEq)]
+/// What is derived from a design. Each list has an element per segment, in the design's order.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct SegmentSummary {
-    pub id: String,
-    pub name: String,
-    pub bond: Bond,
+pub struct Summary {
+    pub id: Vec<String>,
+    pub name: Vec<String>,
+    pub bond: Vec<Bond>,
     /// The whole courses that fit in the segment's height.
-    pub courses: u32,
+    pub courses: Vec<u32>,
     /// The bricks in all courses of all faces.
-    pub bricks: u64,
+    pub bricks: Vec<u64>,
     /// The distinct bricks that the segment lists, in order of first appearance.
-    pub brick_defs: Vec<String>,
+    pub brick_defs: Vec<Vec<String>>,
     /// A JSON array with the placement and size of each face.
-    pub faces: String,
-    /// The positions in the design, ascending, of the segments that this one rests on.
-    pub parents: Vec<usize>,
+    pub faces: Vec<String>,
+    /// The positions, ascending, of the segments that this one rests on.
+    pub parents: Vec<Vec<usize>>,
 }
 
-/// Summarizes each segment, in the design's order.
-pub fn summarize(bytes: &[u8]) -> Result<Vec<SegmentSummary>, Fault> {
+/// Summarizes an encoded [`proto::WallDesign`].
+pub fn summarize(bytes: &[u8]) -> Result<Summary, Fault> {
     let design = Design::decode(bytes)?;
-    let parents = parents::find(&design)?;
-    let Design {
-        segments,
-        faces,
-        layers,
-    } = design;
-    let summaries = segments.into_iter().zip(parents).map(|(segment, parents)| {
-        let faces = &faces[segment.faces];
-        let courses =
-            bond::Courses::fit(&layers[segment.layers], segment.joint_mm, segment.height_mm);
-        SegmentSummary {
-            id: segment.id,
-            name: segment.name,
-            bond: segment.bond,
-            courses: courses.count(),
-            bricks: courses.bricks(segment.bond, faces),
-            brick_defs: segment.brick_names,
-            faces: face::to_json(faces, segment.base_mm, segment.height_mm),
-            parents,
-        }
-    });
-    Ok(summaries.collect())
+    let count = design.segments.len();
+    let mut summary = Summary {
+        parents: parents::find(&design)?,
+        id: Vec::with_capacity(count),
+        name: Vec::with_capacity(count),
+        bond: Vec::with_capacity(count),
+        courses: Vec::with_capacity(count),
+        bricks: Vec::with_capacity(count),
+        brick_defs: Vec::with_capacity(count),
+        faces: Vec::with_capacity(count),
+    };
+    for segment in design.segments {
+        let (faces, layers) = (&design.faces[segment.faces], &design.layers[segment.layers]);
+        let courses = Courses::fit(layers, segment.joint_mm, segment.height_mm);
+        let json = face::to_json(faces, segment.base_mm, segment.height_mm);
+        summary.id.push(segment.id);
+        summary.name.push(segment.name);
+        summary.bond.push(segment.bond);
+        summary.courses.push(courses.count());
+        summary.bricks.push(courses.bricks(segment.bond, faces));
+        summary.brick_defs.push(segment.brick_names);
+        summary.faces.push(json);
+    }
+    Ok(summary)
 }
 
 /// Fails for exactly the designs that [`summarize`] fails for, with less work.

@@ -70,8 +70,8 @@ proptest! {
         let points = (0..=lengths.len()).map(|legs| (lengths[..legs].iter().sum(), 0));
         let segment = Segment { bond, height_mm, joint_mm, brick_defs: names, ..segment(0, points) };
         let design = WallDesign { brick_defs: bricks, ..design([segment]) };
-        let summary = wall::summarize(&design.encode_to_vec()).unwrap().remove(0);
-        prop_assert_eq!((summary.courses, summary.bricks, summary.brick_defs), (courses, laid, distinct));
+        let summary = wall::summarize(&design.encode_to_vec()).unwrap();
+        prop_assert_eq!((summary.courses[0], summary.bricks[0], &summary.brick_defs[0]), (courses, laid, &distinct));
     }
 }
 
@@ -91,9 +91,9 @@ fn the_largest_count_and_volume_do_not_overflow() {
         }
         .encode_to_vec()
     };
-    let summary = wall::summarize(&of_size([1, 1, 1])).unwrap().remove(0);
-    assert_eq!(summary.courses, 100_000);
-    assert_eq!(summary.bricks, 50_000 * 50_000 * 3_000_000);
+    let summary = wall::summarize(&of_size([1, 1, 1])).unwrap();
+    assert_eq!(summary.courses, [100_000]);
+    assert_eq!(summary.bricks, [50_000 * 50_000 * 3_000_000]);
     let volume = wall::volumes(&of_size([u32::MAX; 3])).unwrap()[0].1;
     assert!((volume / (5e6 * f64::from(u32::MAX)) - 1.0).abs() < 1e-15);
 }

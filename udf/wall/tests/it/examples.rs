@@ -40,19 +40,18 @@ fn worked_examples() {
         let example: Value = serde_json::from_str(line).unwrap();
         let name = &example["design"]["name"];
         let bytes = encode(&example["design"]);
-        let segments = wall::summarize(&bytes).unwrap();
-        let column = |cell: &dyn Fn(&wall::SegmentSummary) -> Value| -> Value {
-            segments.iter().map(cell).collect()
-        };
+        let found = wall::summarize(&bytes).unwrap();
+        let parse = |json: &String| serde_json::from_str::<Value>(json).unwrap();
+        let ids = |at: &Vec<usize>| Value::from_iter(at.iter().map(|&p| found.id[p].as_str()));
         let summary = json!({
-            "id": column(&|s| json!(s.id)),
-            "name": column(&|s| json!(s.name)),
-            "bond": column(&|s| json!(s.bond.name())),
-            "courses": column(&|s| json!(s.courses)),
-            "bricks": column(&|s| json!(s.bricks)),
-            "brick_defs": column(&|s| json!(s.brick_defs)),
-            "faces": column(&|s| serde_json::from_str(&s.faces).unwrap()),
-            "parents": column(&|s| s.parents.iter().map(|&p| segments[p].id.as_str()).collect()),
+            "id": found.id,
+            "name": found.name,
+            "bond": Value::from_iter(found.bond.iter().map(|bond| bond.name())),
+            "courses": found.courses,
+            "bricks": found.bricks,
+            "brick_defs": found.brick_defs,
+            "faces": Value::from_iter(found.faces.iter().map(parse)),
+            "parents": Value::from_iter(found.parents.iter().map(ids)),
         });
         assert_eq!(summary, example["summary"], "{name}");
         let volumes: Value = wall::volumes(&bytes).unwrap().into_iter().collect();

@@ -8,7 +8,7 @@ use crate::designs::{design, made_of, segment};
 
 fn faces(segment: Segment) -> String {
     let bytes = design([segment]).encode_to_vec();
-    wall::summarize(&bytes).unwrap().remove(0).faces
+    wall::summarize(&bytes).unwrap().faces.remove(0)
 }
 
 #[test]

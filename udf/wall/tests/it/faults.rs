@@ -36,7 +36,7 @@ fn accepted(edit: impl FnOnce(&mut WallDesign)) {
 #[test]
 fn no_segments_is_valid() {
     for bytes in [vec![], design([]).encode_to_vec()] {
-        assert_eq!(wall::summarize(&bytes), Ok(vec![]));
+        assert_eq!(wall::summarize(&bytes), Ok(wall::Summary::default()));
         assert_eq!(fault(&bytes), None);
     }
 }
@@ -237,10 +237,7 @@ fn limit_on_parent_links() {
         .collect();
     full.push(segment(1, [(0, 0), (2000, 0)]));
     let summary = wall::summarize(&design(full.clone()).encode_to_vec()).unwrap();
-    assert_eq!(
-        summary.iter().map(|s| s.parents.len()).sum::<usize>(),
-        1_000_000
-    );
+    assert_eq!(summary.parents.concat().len(), 1_000_000);
     refused(
         |d| *d = design(full.into_iter().chain([segment(2, [(0, 0), (500, 0)])])),
         r#"segment "s2000" passes the limit of 1000000 parent links in all"#,

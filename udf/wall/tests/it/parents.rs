@@ -77,8 +77,7 @@ fn plain_parents(design: &WallDesign) -> Vec<Vec<usize>> {
 }
 
 fn parents(design: &WallDesign) -> Vec<Vec<usize>> {
-    let summary = wall::summarize(&design.encode_to_vec()).unwrap();
-    summary.into_iter().map(|segment| segment.parents).collect()
+    wall::summarize(&design.encode_to_vec()).unwrap().parents
 }
 
 /// On a coarse grid walls touch and coincide. On a fine one they share a millimetre or two.
