@@ -1,0 +1,102 @@
+//! An engine with every contender's functions, and one case's rows in the tables `input` and `one_row`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use clickhouse_udf_kit::testing::{Client, TestServer, build_release};
+use serde::Serialize;
+
+use crate::case::Case;
+use crate::contender::{Contender, Declaration};
+use crate::designs;
+
+const PYTHON: [(&str, &str); 2] = [
+    (
+        "functions.py",
+        include_str!("../contenders/python/functions.py"),
+    ),
+    (
+        "wall_rules.py",
+        include_str!("../contenders/python/wall_rules.py"),
+    ),
+];
+
+#[derive(Serialize)]
+#[serde(rename = "functions")]
+struct Functions {
+    function: Vec<Declaration>,
+}
+
+pub struct Arena {
+    pub server: TestServer,
+}
+
+impl Arena {
+    pub fn start(version: &str) -> Result<Self> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .parent()
+            .context("no workspace")?;
+        let with_sdk = [
+            build_release(root, "clickhouse-udf")?,
+            build_release(root, "with-sdk")?,
+        ];
+        let by_hand = build_release(root, "by-hand")?;
+        let arena = Self {
+            server: TestServer::start(version, &with_sdk)?,
+        };
+
+        let scripts = arena.server.scripts_dir();
+        fs::copy(by_hand, scripts.join("by-hand"))?;
+        for (name, source) in PYTHON {
+            fs::write(scripts.join(name), source)?;
+        }
+        arena.declare_rivals(&shell_words::quote(&scripts.to_string_lossy()))?;
+
+        let client = arena.client();
+        client.execute("CREATE TABLE designs (bytes String) ENGINE = Memory")?;
+        client.insert(
+            "INSERT INTO designs FORMAT RowBinary",
+            designs::as_row_binary(),
+        )?;
+        Ok(arena)
+    }
+
+    fn declare_rivals(&self, scripts: &str) -> Result<()> {
+        let mut function = Vec::new();
+        for &case in Case::value_variants() {
+            let (ours, argument) = (Contender::Sdk.function(case), case.argument_type());
+            let described = self
+                .client()
+                .with("print_pretty_type_names", 0)
+                .rows::<Vec<String>>(&format!(
+                    "DESCRIBE (SELECT {ours}(x) FROM null('x {argument}'))"
+                ))?;
+            let contenders = Contender::value_variants().iter();
+            function.extend(contenders.filter_map(|c| c.declare(case, &described[0][1], scripts)));
+        }
+        let file = self.server.functions_dir().join("rivals_function.xml");
+        fs::write(file, quick_xml::se::to_string(&Functions { function })?)?;
+        self.client().execute("SYSTEM RELOAD FUNCTIONS")
+    }
+
+    pub fn client(&self) -> &Client {
+        self.server.client()
+    }
+
+    /// A Memory table hands out the blocks that it was given, at no cost.
+    pub fn load(&self, case: Case, rows: u64) -> Result<()> {
+        let client = (self.client().with("max_block_size", case.block_rows()))
+            .with("min_insert_block_size_rows", 0)
+            .with("min_insert_block_size_bytes", 0);
+        for (table, rows) in [("input", rows), ("one_row", 1)] {
+            client.execute(&format!("DROP TABLE IF EXISTS {table}"))?;
+            client.execute(&format!(
+                "CREATE TABLE {table} ENGINE = Memory AS SELECT {} AS x FROM numbers({rows})",
+                case.input()
+            ))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! The peak resident memory of the SDK's worker, as Linux records it.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::arena::Arena;
+use crate::case::Case;
+use crate::contender::Contender;
+
+/// The longer query reads the table this many times.
+pub const REPEATS: u64 = 10;
+
+pub struct Peak {
+    pub case: Case,
+    pub rows: u64,
+    /// One block's arguments and results, in Native format.
+    pub block_bytes: u64,
+    pub bytes: u64,
+    pub bytes_when_repeated: u64,
+}
+
+pub fn measure(arena: &Arena, case: Case, rows: u64) -> Result<Peak> {
+    eprintln!("measuring memory, {}", case.name());
+    let function = Contender::Sdk.function(case);
+    let client = arena.client().with("max_threads", 1);
+    let peak_after = |repeats: u64| {
+        let source = vec!["SELECT x FROM input"; repeats as usize].join(" UNION ALL ");
+        client.execute(&format!("SELECT {function}(x) FROM ({source}) FORMAT Null"))?;
+        peak_bytes(arena.server.process_id(), &function)
+    };
+    let (bytes, bytes_when_repeated) = (peak_after(1)?, peak_after(REPEATS)?);
+    let block = client.bytes(&format!(
+        "SELECT x, {function}(x) FROM (SELECT x FROM input LIMIT {}) FORMAT Native",
+        case.block_rows()
+    ))?;
+    Ok(Peak {
+        case,
+        rows,
+        block_bytes: block.len() as u64,
+        bytes,
+        bytes_when_repeated,
+    })
+}
+
+fn peak_bytes(server: u32, function: &str) -> Result<u64> {
+    let arguments = format!("\0run\0{function}\0");
+    let peak_of_worker = |process: &Path| {
+        let status = fs::read_to_string(process.join("status")).ok()?;
+        let number = |key: &str| -> Option<u64> {
+            status
+                .split_once(key)?
+                .1
+                .split_whitespace()
+                .next()?
+                .parse()
+                .ok()
+        };
+        let is_worker = number("\nPPid:")? == u64::from(server)
+            && fs::read_to_string(process.join("cmdline"))
+                .ok()?
+                .ends_with(&arguments);
+        Some(number("\nVmHWM:")? * 1024).filter(|_| is_worker)
+    };
+    let processes =
+        fs::read_dir("/proc").context("memory is measured on Linux only: pass --no-memory")?;
+    let peaks = processes
+        .flatten()
+        .filter_map(|process| peak_of_worker(&process.path()));
+    peaks
+        .max()
+        .with_context(|| format!("the server has no worker for {function}"))
+}

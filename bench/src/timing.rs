@@ -1,0 +1,144 @@
+//! Checks that the contenders agree, and times them in turns.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use serde::Deserialize;
+
+use crate::arena::Arena;
+use crate::case::Case;
+use crate::contender::Contender;
+
+/// A one-row query is short and noisy, so it gets this many times the rounds.
+const ONE_ROW_REPEATS: u64 = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Load {
+    OneThread,
+    AllThreads,
+    OneRow,
+}
+
+impl Load {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::OneThread => "one thread",
+            Self::AllThreads => "all threads",
+            Self::OneRow => "one row",
+        }
+    }
+}
+
+pub struct Budget {
+    pub rounds: u64,
+    pub seconds: f64,
+}
+
+pub struct Race {
+    pub case: Case,
+    pub load: Load,
+    pub median_seconds: BTreeMap<Contender, f64>,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    data: serde_json::Value,
+    statistics: Statistics,
+}
+
+#[derive(Deserialize)]
+struct Statistics {
+    elapsed: f64,
+}
+
+/// Compares every byte of a block's results with the server's own functions, or else with the SDK's.
+pub fn check_agreement(arena: &Arena, case: Case, contenders: &[Contender]) -> Result<()> {
+    let call = |contender: Contender| format!("{}(x)", contender.function(case));
+    let hash_of = |result: &str| {
+        arena.client().text(&format!(
+            "SELECT sum(cityHash64(x, toString({result}))) FROM (SELECT x FROM input LIMIT {}) \
+             SETTINGS max_threads = 1",
+            case.block_rows()
+        ))
+    };
+    let right = hash_of(&case.built_in().map_or(call(Contender::Sdk), String::from))?;
+    let echo = hash_of("x")?;
+    for &contender in contenders {
+        let wanted = if contender.only_echoes() {
+            &echo
+        } else {
+            &right
+        };
+        ensure!(
+            hash_of(&call(contender))? == *wanted,
+            "{} gives other results in the case {}",
+            contender.title(),
+            case.name()
+        );
+    }
+    Ok(())
+}
+
+pub fn race(
+    arena: &Arena,
+    case: Case,
+    load: Load,
+    contenders: &[Contender],
+    budget: &Budget,
+) -> Result<Race> {
+    eprintln!("timing {}, {}", case.name(), load.title());
+    let (source, threads, rounds) = match load {
+        Load::OneThread => ("input", 1, budget.rounds),
+        Load::AllThreads => ("input", 0, budget.rounds),
+        Load::OneRow => ("one_row", 1, budget.rounds * ONE_ROW_REPEATS),
+    };
+    let client = arena.client();
+    let mut times = BTreeMap::<Contender, Vec<f64>>::new();
+    let mut digests = BTreeMap::new();
+    let mut order = contenders.to_vec();
+    for round in 0..rounds {
+        for &contender in &order {
+            let times = times.entry(contender).or_default();
+            if round > 0 && times.iter().sum::<f64>() >= budget.seconds {
+                continue;
+            }
+            let echoes = contender.only_echoes();
+            let digest = if echoes {
+                case.argument_digest()
+            } else {
+                case.result_digest()
+            };
+            let function = contender.function(case);
+            let reply = client.bytes(&format!(
+                "SELECT sum({digest}) FROM (SELECT {function}(x) AS r FROM {source}) \
+                 SETTINGS max_threads = {threads} FORMAT JSONCompact"
+            ))?;
+            let reply: Reply = serde_json::from_slice(&reply).context("unexpected reply")?;
+            times.push(reply.statistics.elapsed);
+            let first = digests.entry(echoes).or_insert_with(|| reply.data.clone());
+            ensure!(
+                reply.data == *first,
+                "{} gives the sum {}, not {first}, in the case {}",
+                contender.title(),
+                reply.data,
+                case.name()
+            );
+        }
+        // Nobody always runs first, in caches that the last round's slowest has cooled.
+        order.rotate_left(1);
+    }
+    let median_seconds = times
+        .into_iter()
+        .map(|(contender, times)| (contender, median(times)));
+    Ok(Race {
+        case,
+        load,
+        median_seconds: median_seconds.collect(),
+    })
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2.0
+}

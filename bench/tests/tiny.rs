@@ -1,0 +1,40 @@
+use std::process::Command;
+
+#[test]
+#[ignore = "slow tier: builds the contenders in release mode"]
+fn every_contender_runs_and_agrees() {
+    let output = Command::new(env!("CARGO_BIN_EXE_bench"))
+        .args(["--rows", "70000", "--designs", "1000", "--rounds", "1"])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+
+    let report = String::from_utf8(output.stdout).unwrap();
+    let figures_in = |title: &str| -> Vec<usize> {
+        let rows = report
+            .lines()
+            .filter_map(|line| line.strip_prefix(&format!("| {title} |")));
+        let is_figure = |cell: &&str| {
+            cell.trim()
+                .replace(',', "")
+                .parse()
+                .is_ok_and(f64::is_normal)
+        };
+        rows.map(|row| row.split('|').filter(is_figure).count())
+            .collect()
+    };
+    for (case, contenders) in [("numbers", 6), ("strings", 7), ("nested", 6), ("wall", 6)] {
+        for load in ["one thread", "all threads", "one row"] {
+            assert_eq!(
+                figures_in(&format!("{case}, {load}")),
+                [contenders, 5],
+                "{report}"
+            );
+        }
+        assert_eq!(figures_in(case), [5], "{report}");
+    }
+}
