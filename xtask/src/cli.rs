@@ -19,6 +19,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    TestDbt(commands::test_dbt::TestDbt),
     Xml(commands::xml::Xml),
     Package(commands::package::Package),
 }
@@ -26,6 +27,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<Outcome> {
         match self {
+            Self::TestDbt(command) => command.run(&Project::find()?),
             Self::Xml(command) => command.run(&Project::find()?),
             Self::Package(command) => command.run(&Project::find()?),
         }

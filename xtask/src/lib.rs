@@ -13,13 +13,18 @@ mod bundle;
 mod cli;
 mod client;
 mod commands;
+mod dbt;
 mod engine;
 mod files;
+mod fixture;
+mod github;
 mod interrupt;
+mod problem;
 mod process;
 mod project;
 mod python;
 mod registration;
+mod scenario;
 mod sql;
 #[doc(hidden)]
 pub mod testing;

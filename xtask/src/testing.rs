@@ -6,6 +6,7 @@ use anyhow::Result;
 
 pub use crate::bundle::{Bundle, Manifest};
 pub use crate::client::{Client, ServerError};
+pub use crate::dbt::session::DbtSession;
 pub use crate::engine::DEFAULT_VERSION;
 pub use crate::engine::embedded::versions;
 pub use crate::engine::worker_files::{printed, rows_sent};

@@ -1,6 +1,7 @@
 //! One module per command, which parses, calls and prints.
 
 pub mod package;
+pub mod test_dbt;
 pub mod xml;
 
 /// How a command that could do its work ended. An `Err` is bad usage or set-up.

@@ -46,6 +46,11 @@ impl Project {
         path.strip_prefix(&self.root).unwrap_or(path)
     }
 
+    pub fn dbt_dir(&self) -> PathBuf {
+        let directory = self.settings.dbt_dir.as_deref();
+        self.root.join(directory.unwrap_or(Path::new("dbt")))
+    }
+
     /// The binaries that the settings name, else those of every package that uses the SDK.
     pub fn binaries(&self) -> Result<Vec<BinarySource>> {
         if let Some(names) = &self.settings.binaries {

@@ -18,6 +18,23 @@ pub struct Settings {
     pub clickhouse: Option<String>,
     /// XML files for the test server's `config.d`.
     pub server_config: Vec<PathBuf>,
+    /// The directory that holds `dbt_project.yml`.
+    pub dbt_dir: Option<PathBuf>,
+    /// The name of the generated profile, and of its target.
+    pub dbt_profile: Option<String>,
+    pub dbt_target: Option<String>,
+    /// The database that dbt builds in.
+    pub dbt_schema: Option<String>,
+    /// Arguments for every `dbt build`.
+    pub dbt_args: Vec<String>,
+    /// ClickHouse settings for dbt's queries: the profile's `custom_settings`.
+    pub dbt_settings: toml::Table,
+    /// SQL files, or directories of them, that create the source tables.
+    pub sources: Option<Vec<PathBuf>>,
+    /// The directory of scenarios.
+    pub scenarios: Option<PathBuf>,
+    /// Directories of `.proto` files, from which their imports start.
+    pub proto_dirs: Option<Vec<PathBuf>>,
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,38 @@
+"""Keeps dbt loaded, and runs one of its commands for each request.
+
+Requests and replies are lines of JSON on stdin and stdout. The first request names the project and
+the server. What dbt prints goes to stderr.
+"""
+
+import gc
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    # Importing dbt makes millions of objects that last for good: looking for garbage among them
+    # is wasted time.
+    gc.disable()
+    from session import Session
+
+    gc.freeze()
+    gc.enable()
+
+    session = Session(Path.cwd())
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        if "open" in request:
+            report = session.open(**request["open"])
+        else:
+            report = session.run(request["run"])
+        print(json.dumps(asdict(report)), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

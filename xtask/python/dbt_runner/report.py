@@ -1,0 +1,77 @@
+"""What the kit is told about one dbt command."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+RELATION_TYPES = {"model", "seed", "snapshot"}
+
+
+@dataclass
+class Finding:
+    message: str
+    is_warning: bool = False
+    # Relative to the dbt directory.
+    file: str | None = None
+    # Selects the rows that a data test objects to.
+    rows_query: str | None = None
+
+
+@dataclass
+class Relation:
+    name: str
+    schema: str
+    table: str
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    # How many nodes of each resource type ran.
+    counts: dict[str, int] = field(default_factory=dict)
+    # What the project's models, seeds and snapshots are called on the server.
+    relations: list[Relation] = field(default_factory=list)
+
+
+def failure(message: str) -> Report:
+    return Report([Finding(message.strip())])
+
+
+def describe(outcome: Any, manifest: Any = None) -> Report:
+    """`outcome` is a `dbtRunnerResult`."""
+    if outcome.exception is not None:
+        return failure(str(outcome.exception) or repr(outcome.exception))
+    results = getattr(outcome.result, "results", [])
+    report = Report(
+        findings=[
+            _finding(result, manifest)
+            for result in results
+            if result.status in ("error", "fail", "warn", "runtime error", "partial success")
+        ],
+        counts=dict(Counter(str(result.node.resource_type) for result in results)),
+        relations=_relations(manifest) if manifest else [],
+    )
+    if not outcome.success and all(finding.is_warning for finding in report.findings):
+        report.findings.append(Finding("the command failed; --logs DIR saves dbt's log"))
+    return report
+
+
+def _finding(result: Any, manifest: Any) -> Finding:
+    node = result.node
+    kind = str(node.resource_type).replace("_", " ")
+    is_own = node.package_name == manifest.metadata.project_name
+    found_rows = kind == "test" and result.status in ("fail", "warn")
+    return Finding(
+        message=f"{kind} {node.name}: {(result.message or result.status).strip()}",
+        is_warning=result.status == "warn",
+        file=node.original_file_path if is_own else None,
+        rows_query=node.compiled_code if found_rows else None,
+    )
+
+
+def _relations(manifest: Any) -> list[Relation]:
+    return [
+        Relation(node.search_name.replace(".v", "_v"), node.schema, node.alias)
+        for node in manifest.nodes.values()
+        if node.resource_type in RELATION_TYPES and not node.is_ephemeral
+    ]
