@@ -1,6 +1,7 @@
 """chDB, with the differences between its versions hidden."""
 
 import contextlib
+import ctypes
 import functools
 import importlib.machinery
 import importlib.util
@@ -72,6 +73,23 @@ class Connection:
         self.close()
         self._raw = self._library.connect(self._address)
         self.database = None
+        self.start_catalog_tasks()
+
+    def start_catalog_tasks(self) -> None:
+        """chDB's 24.8 never starts the task that removes dropped tables, as a server does.
+
+        `DROP TABLE SYNC` and every refresh of a materialized view wait for that task.
+        """
+        if self.version[:2] != (24, 8):
+            return
+        engine = ctypes.CDLL(self._library.__file__)
+        # A build that hides these symbols still serves every other query.
+        with contextlib.suppress(AttributeError):
+            instance = engine["_ZN2DB15DatabaseCatalog8instanceEv"]
+            instance.restype = ctypes.c_void_p
+            catalog = ctypes.c_void_p(instance())
+            engine["_ZN2DB15DatabaseCatalog21createBackgroundTasksEv"](catalog)
+            engine["_ZN2DB15DatabaseCatalog22startupBackgroundTasksEv"](catalog)
 
     def close(self) -> None:
         self._raw.close()
@@ -91,6 +109,7 @@ class Engine:
         self._address = f"{config.data_dir}?config-file={config.file}&log-level={config.log_level}"
         # The engine stops with its last connection, so this one stays open.
         self._first = Connection(self._library, self._address)
+        self._first.start_catalog_tasks()
         self.timezone = self._first.text("SELECT timezone()")
 
     def connect(self) -> Connection:

@@ -32,6 +32,7 @@ fn check(version: &str) {
     sessions_keep_their_own_state(client);
     a_failure_does_not_spoil_the_next_result(client);
     inserted_bytes_arrive_whole(client);
+    a_dropped_table_is_removed(client);
     assert!(testing::rows_sent(client).unwrap().is_empty());
     assert!(testing::printed(client).unwrap().is_empty());
 }
@@ -139,4 +140,15 @@ fn inserted_bytes_arrive_whole(client: &Client) {
             .unwrap(),
         "610A0A00FF\t7\n62\t7\n63\t7\n64\t1\n6520464F52\t2"
     );
+}
+
+fn a_dropped_table_is_removed(client: &Client) {
+    let client = client.with_timeout(std::time::Duration::from_secs(60));
+    for sql in [
+        "CREATE DATABASE dropping ENGINE = Atomic",
+        "CREATE TABLE dropping.t (x UInt8) ENGINE = MergeTree ORDER BY x",
+        "DROP TABLE dropping.t SYNC",
+    ] {
+        client.execute(sql).unwrap();
+    }
 }
