@@ -12,6 +12,7 @@ mod build;
 mod bundle;
 mod cli;
 mod client;
+mod cloud;
 mod commands;
 mod dbt;
 mod engine;

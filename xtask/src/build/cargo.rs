@@ -5,9 +5,11 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
+use super::cross::Cross;
+use super::rustc::Rustc;
 use crate::process::Supervised;
 use crate::project::{BinarySource, Project};
 use crate::ui;
@@ -36,8 +38,16 @@ impl Cargo {
         binaries: &[BinarySource],
         target: Option<&str>,
     ) -> Result<Vec<PathBuf>> {
-        let host = self.host(project)?;
-        let target = target.unwrap_or(&host);
+        let rustc = Rustc::ask(&project.root)?;
+        let target = target.unwrap_or(&rustc.host);
+        let cross = Cross::new(&rustc.host, target)?;
+        let linker_advice = cross.as_ref().and_then(Cross::missing_linker);
+        let linker_advice = linker_advice
+            .map(|advice| format!("\n{advice}"))
+            .unwrap_or_default();
+        if cross.is_some() {
+            (rustc.ensure_has_target(target)).map_err(|error| anyhow!("{error}{linker_advice}"))?;
+        }
         let names: Vec<&str> = binaries.iter().map(|binary| binary.name.as_str()).collect();
         ui::progress(format!("building {} for {target}", names.join(", ")));
 
@@ -50,7 +60,14 @@ impl Cargo {
         for binary in binaries {
             command.args(["--package", &binary.package, "--bin", &binary.name]);
         }
-        add_rustflags(&mut command, target, self.rustflags(project, target)?);
+        if let Some(cross) = &cross {
+            command.args(["--config", &cross.linker_config()]);
+        }
+        add_rustflags(
+            &mut command,
+            target,
+            self.rustflags(project, &rustc, target)?,
+        );
 
         let cargo = Supervised::spawn(command.stdout(Stdio::piped()), None)?;
         let mut executables = Vec::new();
@@ -62,19 +79,10 @@ impl Cargo {
         }
         ensure!(
             cargo.wait()?.success(),
-            "cargo could not build {}",
+            "cargo could not build {}{linker_advice}",
             names.join(", ")
         );
         Ok(executables)
-    }
-
-    /// The triple that this toolchain builds for by default.
-    pub fn host(&self, project: &Project) -> Result<String> {
-        let version = self.output(project, &["--version", "--verbose"])?;
-        let host = version.lines().find_map(|line| line.strip_prefix("host: "));
-        Ok(host
-            .context("`cargo --version --verbose` names no host")?
-            .to_owned())
     }
 
     pub fn target_dir(&self, project: &Project) -> Result<PathBuf> {
@@ -82,7 +90,7 @@ impl Cargo {
         Ok(serde_json::from_str::<Metadata>(&json)?.target_directory)
     }
 
-    fn rustflags(&self, project: &Project, target: &str) -> Result<Vec<String>> {
+    fn rustflags(&self, project: &Project, rustc: &Rustc, target: &str) -> Result<Vec<String>> {
         let cargo_home = env::var_os("CARGO_HOME")
             .map(PathBuf::from)
             .or_else(|| Some(dirs::home_dir()?.join(".cargo")));
@@ -91,6 +99,8 @@ impl Cargo {
         let mut flags = vec![remap(&project.root, "/project")];
         flags.extend(cargo_home.map(|home| remap(&home, "/cargo")));
         flags.push(remap(&self.target_dir(project)?, "/target"));
+        let (library, its_usual_name) = rustc.library_sources();
+        flags.push(remap(&library, &its_usual_name));
         if target.contains("-linux-") {
             flags.push("-Ctarget-feature=+crt-static".to_owned());
         }

@@ -1,12 +1,15 @@
 //! Gets the function binaries: given, built from source, or found on `PATH`.
 
 mod cargo;
+mod cross;
+mod rustc;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub use cargo::Cargo;
+pub use cross::linux_target;
 
 use crate::bundle::Bundle;
 use crate::project::Project;
@@ -27,6 +30,26 @@ impl BinaryArgs {
             bundle.manifest().ensure_runs_on(target)?;
         }
         Ok(bundle)
+    }
+
+    /// A bundle for each of two processors. Prebuilt binaries may be given in any order.
+    pub fn linux_bundles(&self, project: &Project, processors: [&str; 2]) -> Result<[Bundle; 2]> {
+        let bundle = |processor: &str| {
+            let target = linux_target(processor);
+            let mut prebuilt = Vec::new();
+            for path in &self.prebuilt {
+                let alone = Bundle::new(std::slice::from_ref(path))?;
+                if alone.manifest().target.starts_with(processor) {
+                    prebuilt.push(path.clone());
+                }
+            }
+            ensure!(
+                self.prebuilt.is_empty() || !prebuilt.is_empty(),
+                "no --prebuilt binary is for {processor}: pass one for each processor"
+            );
+            Self { prebuilt }.bundle(project, Some(&target))
+        };
+        Ok([bundle(processors[0])?, bundle(processors[1])?])
     }
 
     fn resolve(&self, project: &Project, target: Option<&str>) -> Result<Vec<PathBuf>> {

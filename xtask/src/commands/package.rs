@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::Outcome;
 use crate::build::BinaryArgs;
+use crate::bundle::Bundle;
 use crate::project::Project;
-use crate::ui;
+use crate::{cloud, ui};
 
 /// Write the bundle: the binaries, their XML and a manifest
 #[derive(clap::Args)]
@@ -13,34 +14,51 @@ pub struct Package {
     /// The directory to write to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The platform to build for [default: this machine's]
+    /// The platform to build for, such as aarch64-unknown-linux-gnu [default: this machine's]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+    /// Write a folder per function for ClickHouse Cloud instead, with x86_64 and aarch64 builds
+    #[arg(long, conflicts_with = "target")]
+    cloud: bool,
     #[command(flatten)]
     binary: BinaryArgs,
 }
 
 impl Package {
     pub fn run(self, project: &Project) -> Result<Outcome> {
+        let written = if self.cloud {
+            self.write_cloud_folders(project)?
+        } else {
+            self.write_bundle(project)?
+        };
+        println!("wrote {written} to {}", self.out.display());
+        Ok(Outcome::Success)
+    }
+
+    fn write_bundle(&self, project: &Project) -> Result<String> {
         let bundle = self.binary.bundle(project, self.target.as_deref())?;
-        for part in bundle
-            .parts()
-            .iter()
-            .filter(|part| part.is_dynamically_linked())
-        {
+        warn_of_dynamic_linking(&bundle);
+        bundle.write_to(&self.out)?;
+        let manifest = bundle.manifest();
+        Ok(format!("build {} for {}", manifest.hash, manifest.target))
+    }
+
+    fn write_cloud_folders(&self, project: &Project) -> Result<String> {
+        let processors = cloud::PROCESSORS.map(|(processor, _)| processor);
+        let bundles = self.binary.linux_bundles(project, processors)?;
+        bundles.iter().for_each(warn_of_dynamic_linking);
+        let count = cloud::write(&bundles, &self.out)?;
+        Ok(format!("{count} functions for ClickHouse Cloud"))
+    }
+}
+
+fn warn_of_dynamic_linking(bundle: &Bundle) {
+    for part in bundle.parts() {
+        if part.is_dynamically_linked() {
             ui::warning(format!(
                 "{} is linked dynamically: a server without its libraries cannot run it",
                 part.entry.name
             ));
         }
-        bundle.write_to(&self.out)?;
-        let manifest = bundle.manifest();
-        println!(
-            "wrote build {} for {} to {}",
-            manifest.hash,
-            manifest.target,
-            self.out.display()
-        );
-        Ok(Outcome::Success)
     }
 }

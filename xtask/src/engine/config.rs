@@ -56,9 +56,11 @@ impl Layout {
     }
 
     /// The server's environment, which its workers inherit.
-    pub fn environment(&self) -> [(&'static str, PathBuf); 2] {
-        let directory = self.user_files_dir().join(WORKER_DIR);
+    pub fn environment(&self) -> [(&'static str, String); 3] {
+        let directory = self.user_files_dir().join(WORKER_DIR).display().to_string();
         [
+            // Else a real server forks, and the process that we hold is only its watchdog.
+            ("CLICKHOUSE_WATCHDOG_ENABLE", "0".to_owned()),
             ("CLICKHOUSE_UDF_LOG_DIR", directory.clone()),
             ("CLICKHOUSE_UDF_ROW_COUNT_DIR", directory),
         ]

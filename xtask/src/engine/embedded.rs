@@ -36,17 +36,20 @@ pub fn versions() -> impl Iterator<Item = &'static str> {
     ENGINES.iter().map(|(version, _)| *version)
 }
 
-/// Installs the engine if need be, puts the front in `directory`, and gives the words that stand
-/// for `clickhouse` on a command line.
-pub fn command_line(version: &str, directory: &Path) -> Result<Vec<PathBuf>> {
-    let (_, requirements) = ENGINES
-        .iter()
-        .find(|(known, _)| *known == version)
+pub fn requirements(version: &str) -> Result<&'static Requirements> {
+    let found = ENGINES.iter().find(|(known, _)| *known == version);
+    found
+        .map(|(_, requirements)| requirements)
         .with_context(|| {
             let known = versions().collect::<Vec<_>>().join(", ");
             format!("the embedded engine has ClickHouse {known}, and not {version}")
-        })?;
-    let python = requirements.install()?;
+        })
+}
+
+/// Installs the engine if need be, puts the front in `directory`, and gives the words that stand
+/// for `clickhouse` on a command line.
+pub fn command_line(version: &str, directory: &Path) -> Result<Vec<PathBuf>> {
+    let python = requirements(version)?.install()?;
     for (name, source) in FRONT {
         files::replace(&directory.join(name), source.as_bytes(), files::READABLE)?;
     }

@@ -94,8 +94,6 @@ impl LocalServer {
             .arg(layout.config_dir.join(CONFIG_FILE))
             .current_dir(root)
             .envs(layout.environment())
-            // Else a real server forks, and the process that we hold is only its watchdog.
-            .env("CLICKHOUSE_WATCHDOG_ENABLE", "0")
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output);

@@ -32,15 +32,14 @@ pub struct Server {
 }
 
 impl Server {
-    /// Takes a server that answers, and checks that it serves the bundle it was started with.
+    /// Takes a server that answers, and loads the bundle into it.
     pub fn new(instance: Box<dyn Instance>, client: Client, bundle: &Bundle) -> Result<Self> {
         let server = Self {
             instance,
             client,
             swaps: AtomicU64::new(0),
         };
-        registration::ensure_no_built_in_name(&server.client, bundle.manifest())?;
-        server.ensure_serving(bundle)?;
+        server.swap(bundle)?;
         Ok(server)
     }
 
@@ -115,9 +114,7 @@ pub fn wait_until_ready(instance: &dyn Instance, client: &Client) -> Result<()> 
         let Err(error) = client.execute("SELECT 1") else {
             return Ok(());
         };
-        if let Some(reason) = instance.exit_reason()? {
-            bail!(stopped(instance, &reason));
-        }
+        ensure_running(instance)?;
         if Instant::now() > deadline {
             bail!(
                 "ClickHouse did not start within {} s: {error:#}{}",
@@ -126,6 +123,13 @@ pub fn wait_until_ready(instance: &dyn Instance, client: &Client) -> Result<()> 
             );
         }
         std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+pub fn ensure_running(instance: &dyn Instance) -> Result<()> {
+    match instance.exit_reason()? {
+        Some(reason) => bail!(stopped(instance, &reason)),
+        None => Ok(()),
     }
 }
 
