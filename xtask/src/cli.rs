@@ -19,7 +19,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(commands::new::New),
+    Dev(commands::dev::Dev),
+    TestSql(commands::test_sql::TestSql),
     TestDbt(commands::test_dbt::TestDbt),
+    Completions(commands::completions::Completions),
     Xml(commands::xml::Xml),
     Package(commands::package::Package),
 }
@@ -27,6 +31,10 @@ enum Command {
 impl Command {
     fn run(self) -> Result<Outcome> {
         match self {
+            Self::New(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Dev(command) => command.run(&Project::find()?),
+            Self::TestSql(command) => command.run(&Project::find()?),
             Self::TestDbt(command) => command.run(&Project::find()?),
             Self::Xml(command) => command.run(&Project::find()?),
             Self::Package(command) => command.run(&Project::find()?),

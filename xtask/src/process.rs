@@ -1,15 +1,17 @@
 //! Child processes that never outlive the kit, nor do their own children.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::interrupt::{self, Cleanup};
+use crate::ui;
 
 /// Leads the group, and ends it when the kit dies without cleaning up: its stdin then closes with
 /// no line written. While it is unreaped, the group's id cannot pass to another process.
@@ -116,6 +118,25 @@ pub fn run_merged(
         output.push('\n');
     }
     Ok((child.wait()?, output))
+}
+
+/// What a short command prints. If it fails, the error ends with that.
+pub fn output_of(
+    directory: &Path,
+    program: impl AsRef<OsStr>,
+    arguments: &[impl AsRef<OsStr>],
+) -> Result<String> {
+    let name = program.as_ref().display();
+    let output = Command::new(&program)
+        .args(arguments)
+        .current_dir(directory)
+        .output()
+        .with_context(|| format!("cannot start {name}"))?;
+    let complaint = ui::last_lines(&String::from_utf8_lossy(&output.stderr), 10);
+    ensure!(output.status.success(), "{name} failed:{complaint}");
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .trim_end()
+        .to_owned())
 }
 
 fn lock(members: &Mutex<Members>) -> MutexGuard<'_, Members> {

@@ -81,3 +81,8 @@ pub fn write_clickhouse_executable(version: &str, directory: &Path) -> Result<Pa
     files::replace(&path, script.as_bytes(), files::EXECUTABLE)?;
     Ok(path)
 }
+
+/// The Python that has dbt, and with it clickhouse-connect.
+pub fn dbt_python() -> Result<PathBuf> {
+    crate::dbt::REQUIREMENTS.install()
+}

@@ -7,7 +7,11 @@ use console::style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub fn progress(message: impl Display) {
-    eprintln!("{} {message}", style("==>").for_stderr().green().bold());
+    eprint!("{}", progress_line(message));
+}
+
+pub fn progress_line(message: impl Display) -> String {
+    format!("{} {message}\n", style("==>").for_stderr().green().bold())
 }
 
 pub fn warning(message: impl Display) {
@@ -18,7 +22,11 @@ pub fn warning(message: impl Display) {
 }
 
 pub fn error(error: &anyhow::Error) {
-    eprintln!("{} {error:#}", style("error:").for_stderr().red().bold());
+    eprint!("{}", error_line(error));
+}
+
+pub fn error_line(error: &anyhow::Error) -> String {
+    format!("{} {error:#}\n", style("error:").for_stderr().red().bold())
 }
 
 /// Drawn on a terminal only, and cleared when dropped.

@@ -52,7 +52,8 @@ impl BinaryArgs {
         Ok([bundle(processors[0])?, bundle(processors[1])?])
     }
 
-    fn resolve(&self, project: &Project, target: Option<&str>) -> Result<Vec<PathBuf>> {
+    /// The files that `bundle` reads.
+    pub fn resolve(&self, project: &Project, target: Option<&str>) -> Result<Vec<PathBuf>> {
         if !self.prebuilt.is_empty() {
             return Ok(self.prebuilt.clone());
         }

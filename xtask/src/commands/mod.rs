@@ -1,7 +1,11 @@
 //! One module per command, which parses, calls and prints.
 
+pub mod completions;
+pub mod dev;
+pub mod new;
 pub mod package;
 pub mod test_dbt;
+pub mod test_sql;
 pub mod xml;
 
 /// How a command that could do its work ended. An `Err` is bad usage or set-up.

@@ -18,6 +18,8 @@ pub struct Settings {
     pub clickhouse: Option<String>,
     /// XML files for the test server's `config.d`.
     pub server_config: Vec<PathBuf>,
+    /// The directory of SQL tests.
+    pub sql_tests: Option<PathBuf>,
     /// The directory that holds `dbt_project.yml`.
     pub dbt_dir: Option<PathBuf>,
     /// The name of the generated profile, and of its target.

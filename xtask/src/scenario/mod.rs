@@ -63,7 +63,6 @@ impl Scenario {
 }
 
 /// Creates the sources, and inserts what every step of a scenario inserts. Needs no dbt.
-#[allow(dead_code)]
 pub fn load_data(project: &Project, client: &Client, name: &str) -> Result<()> {
     let all = Scenario::all(project)?;
     let Some(scenario) = all.iter().find(|scenario| scenario.name == name) else {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::expected::{self, Subject};
 use super::step::Step;
 use super::step_file::RowLimits;
-use super::{Scenario, database, listing, refresh, statements};
+use super::{Scenario, database, listing, refresh};
 use crate::bundle::Manifest;
 use crate::client::Client;
 use crate::dbt::{self, Dbt, Relation, arguments};
@@ -16,6 +16,7 @@ use crate::engine::worker_files;
 use crate::fixture::{Protos, Table};
 use crate::problem::Problem;
 use crate::project::Project;
+use crate::sql_text;
 use crate::ui;
 
 const FAILING_ROWS_SHOWN: usize = 5;
@@ -199,7 +200,7 @@ impl<'a> Run<'a> {
     fn check_query(&mut self, step: &Step, name: &str) -> Result<()> {
         let entry = &step.file.queries[name];
         let (query, name_in_errors) = (entry.get_ref(), format!("query {name}"));
-        let [statement] = &statements::split(&query.sql)[..] else {
+        let [statement] = &sql_text::split(&query.sql)[..] else {
             let message = format!("{name_in_errors} must be one statement");
             return Err(step.file.problem(entry, message).into());
         };

@@ -1,0 +1,48 @@
+use anyhow::Result;
+
+use super::Outcome;
+use crate::build::BinaryArgs;
+use crate::dev::{self, Reloader};
+use crate::engine::EngineArgs;
+use crate::files::Scratch;
+use crate::project::Project;
+use crate::{scenario, ui};
+
+/// Run a ClickHouse with the functions and a SQL prompt, reloading on save
+#[derive(clap::Args)]
+pub struct Dev {
+    /// The HTTP port, on 127.0.0.1 [default: a free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Create the source tables and load this scenario's data
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+    #[command(flatten)]
+    binary: BinaryArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+impl Dev {
+    pub fn run(self, project: &Project) -> Result<Outcome> {
+        let engine = self.engine.choose(project)?.on_port(self.port.unwrap_or(0));
+        let reloader = Reloader::new(project, &self.binary, engine.target())?;
+        let server = engine.start(reloader.bundle())?;
+        if let Some(name) = &self.scenario {
+            scenario::load_data(project, server.client(), name)?;
+        }
+
+        let credentials = Scratch::new()?;
+        let curl = server.write_curl_config(&credentials)?;
+        let connection = dev::write_connection(server.client(), &credentials)?;
+        println!("url:     {}", server.client().url());
+        println!("curl:    {curl}");
+        println!("python:  clickhouse_connect.get_client(**json.load(open({connection:?})))");
+        let manifest = reloader.bundle().manifest();
+        for function in &manifest.functions {
+            println!("  {}", function.signature());
+        }
+        ui::progress(format!("serving build {}", manifest.hash));
+        dev::serve(&server, reloader).map_err(|error| server.explain(error))
+    }
+}

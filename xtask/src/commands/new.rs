@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Outcome;
+use crate::scaffold::{self, KitSource, Name};
+use crate::ui;
+
+/// Start a project: a function, its tests, a dbt model, a workflow and a flake
+#[derive(clap::Args)]
+pub struct New {
+    /// The directory to make; its last part names the project
+    #[arg(value_name = "NAME")]
+    directory: PathBuf,
+    /// Another name for the package and its binary
+    #[arg(long)]
+    name: Option<String>,
+    /// Depend on the kit and the SDK in this repository [default: where this kit came from]
+    #[arg(long, value_name = "URL")]
+    git: Option<String>,
+    /// Depend on the kit and the SDK in this checkout
+    #[arg(long, value_name = "DIR", conflicts_with = "git")]
+    path: Option<PathBuf>,
+}
+
+impl New {
+    pub fn run(self) -> Result<Outcome> {
+        let name = match &self.name {
+            Some(name) => Name::new(name)?,
+            None => Name::of_directory(&self.directory)?,
+        };
+        let source = match (self.git, self.path) {
+            (Some(url), _) => KitSource::Git { url, rev: None },
+            (_, Some(path)) => KitSource::Path(path),
+            _ => KitSource::of_this_program()?,
+        };
+        scaffold::create(&self.directory, &name, &source)?;
+        scaffold::init_git(&self.directory);
+        ui::progress("locking dependencies at the versions that the kit is tested with");
+        scaffold::settle_lock_file(&self.directory);
+        if source.is_local() {
+            ui::warning(
+                "Cargo.toml takes the kit and the SDK from this machine: \
+                 give it a shared git URL before the workflow or a colleague builds the project",
+            );
+        }
+        println!(
+            "created {}. Next:\n\n    cd {}\n    cargo udf test-sql\n    cargo udf dev",
+            name.as_str(),
+            shell_words::quote(&self.directory.to_string_lossy())
+        );
+        Ok(Outcome::Success)
+    }
+}

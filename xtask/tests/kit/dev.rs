@@ -1,0 +1,184 @@
+//! `dev`, with a prebuilt binary. `new_project` has the rebuilds.
+
+use std::fs;
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use clickhouse_udf_kit::testing;
+use tempfile::tempdir;
+
+use crate::dev_session::DevSession;
+use crate::support::{code_blocks, kit, repository, run, wall_binary};
+
+fn dev(binary: &Path) -> Command {
+    let mut command = kit(repository());
+    command
+        .args(["dev", "--engine", "embedded", "--prebuilt"])
+        .arg(binary);
+    command
+}
+
+fn on_a_terminal(command: &Command) -> Command {
+    const RELAY: &str =
+        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+    let mut relay = Command::new("python3");
+    relay
+        .args(["-c", RELAY])
+        .arg(command.get_program())
+        .args(command.get_args())
+        .current_dir(repository())
+        .env("TERM", "xterm")
+        .env_remove("NO_COLOR");
+    relay
+}
+
+#[test]
+fn piped_statements_see_the_scenario_and_give_tables() {
+    let mut command = dev(wall_binary());
+    command.args(["--scenario", "lintel"]);
+    let mut dev = DevSession::start(command);
+    let signature = "wall_design_error(raw_value String) -> Nullable(String)";
+    assert!(dev.output().contains(signature));
+    dev.send(&code_blocks("docs/dev.md", "sql").concat())
+        .expect("┬─error─┐")
+        .expect("ᴺᵁᴸᴸ")
+        .expect("summary");
+    dev.send("SELECT no_such_function(1); -- then; more\n")
+        .expect("UNKNOWN_FUNCTION");
+    dev.send("SET max_block_size = 4321;\nSELECT 'a;b',\n  getSetting('max_block_size')")
+        .close_input()
+        .expect("│ a;b")
+        .expect("4321")
+        .exited(1);
+}
+
+#[test]
+fn with_no_input_it_serves_clients_that_have_the_password() {
+    let mut dev = DevSession::start(dev(wall_binary()));
+    dev.close_input().expect("serving until interrupted");
+    let (client, connection_file) = (dev.client(), dev.connection_file());
+    client
+        .execute("CREATE TABLE t (key String, raw String) ENGINE = MergeTree ORDER BY key")
+        .unwrap();
+
+    let curl = dev.announced("curl:");
+    let shell = |command: &str| run(Command::new("sh").args(["-c", command])).exited(0);
+    shell(&curl).said(testing::DEFAULT_VERSION);
+    shell(&curl.replace("SELECT version()", "INSERT INTO t FORMAT CSV curl,x"));
+
+    let script = format!(
+        "import json, clickhouse_connect
+client = {}
+client.insert('t', [['python', b'\\xff\\n\\n'], ['valid', b'']], column_names=['key', 'raw'])
+query = 'SELECT key, hex(raw), wall_design_error(raw) IS NULL FROM t WHERE key != {{no:String}} ORDER BY key'
+print(client.query(query, parameters={{'no': 'x'}}).result_rows)",
+        dev.announced("python:")
+    );
+    run(Command::new(testing::dbt_python().unwrap()).args(["-c", &script]))
+        .exited(0)
+        .said("[('curl', '78', 0), ('python', 'FF0A0A', 0), ('valid', '', 1)]");
+
+    // What a page can send: a form or a fetch, an image, and the preflight for anything more.
+    let url = client.url().as_str();
+    let image = format!("{url}?query=DROP+TABLE+t&add_http_cors_header=1");
+    for (request, status) in [
+        (&["-d", "DROP TABLE t", url][..], "HTTP/1.1 403"),
+        (&[&image], "HTTP/1.1 403"),
+        (&["-X", "OPTIONS", url], "HTTP/1.1 501"),
+    ] {
+        let ran = run(Command::new("curl")
+            .args([
+                "-sSi",
+                "--noproxy",
+                "*",
+                "-H",
+                "Origin: https://page.example",
+            ])
+            .args(request));
+        let answer = ran.said(status).stdout.to_lowercase();
+        assert!(!answer.contains("access-control-"), "{answer}");
+        // That header would have the browser ask for the password and then remember it.
+        assert!(!answer.contains("www-authenticate"), "{answer}");
+    }
+    assert_eq!(client.text("SELECT count() FROM t").unwrap(), "3");
+
+    assert!(!dev.output().contains(client.password()));
+    let mode = fs::metadata(&connection_file).unwrap().permissions().mode();
+    assert_eq!(mode & 0o077, 0);
+    dev.interrupt().exited(130);
+    assert!(!connection_file.exists());
+    client.execute("SELECT 1").unwrap_err();
+}
+
+#[test]
+fn a_new_binary_is_swapped_in_and_a_bad_one_is_not() {
+    let directory = tempdir().unwrap();
+    let path = directory.path().join("functions");
+    let save = |bytes: &[u8]| {
+        fs::write(directory.path().join("next"), bytes).unwrap();
+        fs::rename(directory.path().join("next"), &path).unwrap();
+    };
+    let original = fs::read(wall_binary()).unwrap();
+    save(&original);
+    let mut dev = DevSession::start(dev(&path));
+    let client = dev.client();
+    let build = || client.text("SELECT clickhouse_udf_build(0)").unwrap();
+    let first = build();
+    client
+        .execute("CREATE TABLE kept ENGINE = Memory AS SELECT 42")
+        .unwrap();
+
+    save(b"not a binary");
+    dev.expect("is not a function binary")
+        .expect(&format!("build {first} keeps serving"));
+    assert_eq!(build(), first);
+
+    save(&[&original[..], b"another build"].concat());
+    dev.expect("serving build");
+    assert_ne!(build(), first);
+
+    save(&original);
+    dev.send("SELECT 'asked ' || clickhouse_udf_build(0) FORMAT TSV;\n")
+        .expect(&format!("asked {first}"));
+    assert_eq!(client.text("SELECT * FROM kept").unwrap(), "42");
+    dev.close_input().exited(0);
+}
+
+#[test]
+fn the_prompt_edits_lines_and_has_colour_unless_told_not_to() {
+    for no_color in [false, true] {
+        let mut command = on_a_terminal(&dev(wall_binary()));
+        if no_color {
+            command.env("NO_COLOR", "1");
+        }
+        let mut dev = DevSession::start(command);
+        dev.expect("sql> ").send("SELECT plus(4000,\r");
+        dev.expect("...> ").send("321)\r").expect("4321");
+        dev.expect("sql> ").send("\x1b[A + 1\r").expect("4322");
+        dev.expect("sql> ")
+            .send("SELECT nonsense\r")
+            .expect("UNKNOWN_IDENTIFIER");
+        dev.expect("sql> ")
+            .send("dropped\x03")
+            .expect("Ctrl-C again");
+        dev.expect("sql> ").send("\x04").exited(0);
+
+        let output = dev.output();
+        let is_colour = |sequence: &str| {
+            let rest = sequence.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+            rest.starts_with('m')
+        };
+        assert_eq!(output.split("\x1b[").skip(1).any(is_colour), !no_color);
+    }
+}
+
+#[test]
+fn a_port_that_is_taken_is_named() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port().to_string();
+    run(dev(wall_binary()).args(["--port", &port]))
+        .exited(2)
+        .said(&format!("cannot listen on port {port}"));
+}
