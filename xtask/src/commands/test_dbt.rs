@@ -9,6 +9,7 @@ use super::Outcome;
 use crate::build::BinaryArgs;
 use crate::dbt::{self, Dbt, Runner};
 use crate::engine::{EngineArgs, Server};
+use crate::problem::Problem;
 use crate::project::Project;
 use crate::scenario::{Options, Run, Scenario, Verdict};
 use crate::{files, github, ui};
@@ -65,6 +66,13 @@ impl TestDbt {
             .run_each(run, &scenarios)
             .map_err(|error| server.explain(error));
 
+        if let Some(problem) = outcome
+            .as_ref()
+            .err()
+            .and_then(|e| e.downcast_ref::<Problem>())
+        {
+            github::annotate(&problem.file, problem.line, "sources", &problem.message);
+        }
         if let Some(directory) = &self.logs {
             save_logs(directory, &server, &dbt)?;
         }

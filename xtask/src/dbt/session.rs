@@ -29,8 +29,7 @@ impl DbtSession {
         super::ensure_project(&project)?;
         let runner = Runner::launch()?;
         let (bundle, config) = (Bundle::new(binaries)?, ServerConfig::for_project(&project)?);
-        let (instance, client) =
-            LocalServer::start(&Program::Embedded { version }, &config, Some(&bundle))?;
+        let (instance, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
         database::create_sources(&project, &client)?;
         Ok(Self {
             protos: Protos::of(&project),

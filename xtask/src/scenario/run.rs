@@ -235,7 +235,7 @@ impl<'a> Run<'a> {
         if limits.is_empty() {
             return Ok(BTreeMap::new());
         }
-        refresh::settle(self.client)?;
+        refresh::hold_schedules(self.client)?;
         worker_files::rows_sent(self.client)
     }
 
