@@ -17,3 +17,19 @@ sources:
             description: A `wall.v1.WallDesign` as protobuf bytes.
           - name: replicated_at
             description: When the row reached ClickHouse.
+
+      - name: brick_placements
+        description: A row for each brick that was laid, or taken out again.
+        columns:
+          - name: wall_design_key
+            description: The design that is being built.
+          - name: segment_id
+            description: The segment that the brick is part of.
+          - name: brick_number
+            description: Identifies the brick in its segment.
+          - name: version
+            description: Grows each time the brick is laid or taken out.
+          - name: deleted
+            description: 1 when the brick was taken out.
+          - name: placed_at
+            description: When that happened.

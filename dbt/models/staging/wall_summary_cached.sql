@@ -1,0 +1,2 @@
+{{ config(materialized='udf_cached') }}
+{{ wall_summary_query() }}

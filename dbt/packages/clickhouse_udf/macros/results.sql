@@ -1,0 +1,63 @@
+{#
+    Compiles to a subquery that calls the function, so unit tests and `dbt show` work on any model.
+    The materializations of this package find it by its two comments and put their storage there.
+#}
+{% macro results(relation, function, arguments, key, version, deleted=none, binary=none, fingerprint=none) -%}
+    {%- set table = clickhouse_udf._versioned_table(relation, key, version, deleted) -%}
+    {%- set job = {
+        'table': table,
+        'function': function,
+        'arguments': clickhouse_udf._as_list(arguments),
+        'binary': binary,
+        'fingerprint': fingerprint,
+    } -%}
+    {%- for name in table.key + table.version if name == 'result' -%}
+        {%- do exceptions.raise_compiler_error("results(): a key or version cannot be named 'result'") -%}
+    {%- endfor %}
+-- clickhouse_udf.results: {{ tojson(job) }}
+(
+    select {{ clickhouse_udf._identity(job) }}, _result as result
+    from {{ clickhouse_udf._current_rows(table, clickhouse_udf._inputs(job)) }}
+    {#- ClickHouse would copy a plain call into each filter on its result. It can't see through this. #}
+    array join [{{ clickhouse_udf._names(function) }}({{ clickhouse_udf._argument_names(job) | join(', ') }})] as _result
+) as results
+-- end of clickhouse_udf.results
+{% endmacro %}
+
+
+{# Splits a compiled model around its call of results(). #}
+{% macro _find_results(sql) %}
+    {% set pieces = modules.re.split(
+        '(?s)\\n-- clickhouse_udf\\.results: ([^\\n]*)\\n.*?\\n-- end of clickhouse_udf\\.results', sql
+    ) %}
+    {% if pieces | length != 3 %}
+        {% do exceptions.raise_compiler_error(
+            "a model materialized as " ~ config.get('materialized') ~ " must call clickhouse_udf.results() once,"
+            ~ " and " ~ model.name ~ " calls it " ~ (pieces | length // 2) ~ " times"
+        ) %}
+    {% endif %}
+    {{ return({'before': pieces[0], 'job': fromjson(pieces[1]), 'after': pieces[2]}) }}
+{% endmacro %}
+
+
+{% macro _identity(job) -%}
+    {{ clickhouse_udf._names(job.table.key + job.table.version[:1]) }}
+{%- endmacro %}
+
+
+{# What is read of a source row, under names that don't collide with the source's own. #}
+{% macro _inputs(job) -%}
+    {{ clickhouse_udf._identity(job) }}
+    {%- for name in clickhouse_udf._argument_names(job) -%}
+        , ({{ job.arguments[loop.index0] }}) as {{ name }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{% macro _argument_names(job) %}
+    {% set names = [] %}
+    {% for argument in job.arguments %}
+        {% do names.append('_argument_' ~ loop.index) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
