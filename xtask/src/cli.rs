@@ -23,15 +23,17 @@ enum Command {
     Dev(commands::dev::Dev),
     TestSql(commands::test_sql::TestSql),
     TestDbt(commands::test_dbt::TestDbt),
-    Completions(commands::completions::Completions),
     Xml(commands::xml::Xml),
     Package(commands::package::Package),
+    Doctor(commands::doctor::Doctor),
+    Completions(commands::completions::Completions),
 }
 
 impl Command {
     fn run(self) -> Result<Outcome> {
         match self {
             Self::New(command) => command.run(),
+            Self::Doctor(command) => Ok(command.run()),
             Self::Completions(command) => command.run(),
             Self::Dev(command) => command.run(&Project::find()?),
             Self::TestSql(command) => command.run(&Project::find()?),

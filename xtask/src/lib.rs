@@ -16,6 +16,7 @@ mod cloud;
 mod commands;
 mod dbt;
 mod dev;
+mod doctor;
 mod engine;
 mod files;
 mod fixture;

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 pub use cargo::Cargo;
-pub use cross::linux_target;
+pub use cross::{Cross, linux_target};
+pub use rustc::Rustc;
 
 use crate::bundle::Bundle;
 use crate::project::Project;

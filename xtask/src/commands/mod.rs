@@ -2,6 +2,7 @@
 
 pub mod completions;
 pub mod dev;
+pub mod doctor;
 pub mod new;
 pub mod package;
 pub mod test_dbt;

@@ -30,7 +30,7 @@ impl New {
             None => Name::of_directory(&self.directory)?,
         };
         let source = match (self.git, self.path) {
-            (Some(url), _) => KitSource::Git { url, rev: None },
+            (Some(url), _) => KitSource::git(&url)?,
             (_, Some(path)) => KitSource::Path(path),
             _ => KitSource::of_this_program()?,
         };

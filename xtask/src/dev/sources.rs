@@ -44,6 +44,9 @@ impl Sources {
             return;
         }
         self.listed = executables.iter().flat_map(|path| inputs(path)).collect();
+        // What a build script writes would count as a save, and cost a second build.
+        let is_output = |path: &Path| path.ancestors().any(is_marked_as_generated);
+        self.listed.retain(|path| !is_output(path));
         let mut now = self.snapshot();
         for (path, stamp) in &mut now {
             // A save during the build must still count as one.
@@ -80,11 +83,12 @@ impl Sources {
 
 fn may_hold_source(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    let is_generated = || {
-        let is_marked = |mark: &&str| entry.path().join(mark).exists();
-        NEVER_SOURCE.contains(&&*name) || GENERATED_MARKS.iter().any(is_marked)
-    };
+    let is_generated = || NEVER_SOURCE.contains(&&*name) || is_marked_as_generated(entry.path());
     !(name.starts_with('.') || entry.file_type().is_dir() && is_generated())
+}
+
+fn is_marked_as_generated(directory: &Path) -> bool {
+    (GENERATED_MARKS.iter()).any(|mark| directory.join(mark).exists())
 }
 
 fn is_source(path: &Path) -> bool {

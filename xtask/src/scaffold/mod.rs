@@ -49,6 +49,11 @@ const TEMPLATES: &[(&str, &str)] = &templates![
 
 /// Writes nothing if one of the files exists.
 pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<()> {
+    ensure!(
+        directory.is_dir() || !directory.exists(),
+        "{} is not a directory",
+        directory.display()
+    );
     let lock = registry_packages()?;
     name.ensure_free(lock.iter().filter_map(|package| package["name"].as_str()))?;
     let dependencies = source.dependencies()?;

@@ -35,6 +35,24 @@ impl KitSource {
         Ok(Self::Path(env!("CARGO_MANIFEST_DIR").into()))
     }
 
+    /// A repository, at the commit that follows a `#`, if one does.
+    pub fn git(url: &str) -> Result<Self> {
+        let mut url = Url::parse(url)
+            .context("cargo needs a repository's URL to start with https://, ssh:// or file://")?;
+        let rev = url.fragment().map(str::to_owned);
+        url.set_fragment(None);
+        url.set_query(None);
+        // The project's files get committed.
+        let _ = url.set_password(None);
+        if url.scheme().starts_with("http") {
+            let _ = url.set_username("");
+        }
+        Ok(Self::Git {
+            url: url.into(),
+            rev,
+        })
+    }
+
     /// Whether only this machine has it.
     pub fn is_local(&self) -> bool {
         match self {
@@ -70,21 +88,7 @@ impl KitSource {
     fn parse(id: &str) -> Result<Self> {
         match id.split_once('+') {
             _ if id == CRATES_IO => Ok(Self::CratesIo),
-            Some(("git", url)) => {
-                let mut url = Url::parse(url)?;
-                let rev = url.fragment().map(str::to_owned);
-                url.set_fragment(None);
-                url.set_query(None);
-                // The project's files get committed.
-                let _ = url.set_password(None);
-                if url.scheme().starts_with("http") {
-                    let _ = url.set_username("");
-                }
-                Ok(Self::Git {
-                    url: url.into(),
-                    rev,
-                })
-            }
+            Some(("git", url)) => Self::git(url),
             Some(("path", url)) => {
                 let path = Url::parse(url)?.to_file_path().ok();
                 Ok(Self::Path(

@@ -1,4 +1,4 @@
-//! `dev`, with a prebuilt binary. `new_project` has the rebuilds.
+//! `dev`, with a prebuilt binary. `own_project::dev` has the rebuilds.
 
 use std::fs;
 use std::net::TcpListener;
@@ -11,6 +11,7 @@ use tempfile::tempdir;
 
 use crate::dev_session::DevSession;
 use crate::support::{code_blocks, kit, repository, run, wall_binary};
+use crate::terminal::{has_colour, on_a_terminal};
 
 fn dev(binary: &Path) -> Command {
     let mut command = kit(repository());
@@ -18,20 +19,6 @@ fn dev(binary: &Path) -> Command {
         .args(["dev", "--engine", "embedded", "--prebuilt"])
         .arg(binary);
     command
-}
-
-fn on_a_terminal(command: &Command) -> Command {
-    const RELAY: &str =
-        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-    let mut relay = Command::new("python3");
-    relay
-        .args(["-c", RELAY])
-        .arg(command.get_program())
-        .args(command.get_args())
-        .current_dir(repository())
-        .env("TERM", "xterm")
-        .env_remove("NO_COLOR");
-    relay
 }
 
 #[test]
@@ -164,13 +151,7 @@ fn the_prompt_edits_lines_and_has_colour_unless_told_not_to() {
             .send("dropped\x03")
             .expect("Ctrl-C again");
         dev.expect("sql> ").send("\x04").exited(0);
-
-        let output = dev.output();
-        let is_colour = |sequence: &str| {
-            let rest = sequence.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-            rest.starts_with('m')
-        };
-        assert_eq!(output.split("\x1b[").skip(1).any(is_colour), !no_color);
+        assert_eq!(has_colour(&dev.output()), !no_color);
     }
 }
 

@@ -1,0 +1,94 @@
+//! Projects that `new` makes outside the checkout, built and run as their owners would.
+
+mod dev;
+mod install;
+mod tutorial;
+
+use std::env;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::{Ran, run};
+
+/// A user's directory, with a space in its path. Its `bin` comes first on `PATH`.
+struct Home {
+    directory: TempDir,
+    build_dir: PathBuf,
+}
+
+impl Home {
+    fn new(test: &str) -> Self {
+        let directory = TempDir::with_prefix("my home ").unwrap();
+        // The kit's dependencies take minutes to compile, so what is built for this machine goes
+        // where this workspace has them already. Builds with --target have a project's path in
+        // their flags, and stay apart.
+        let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let build_dir = scratch.join("own-project").join(test);
+        fs::create_dir_all(&build_dir).unwrap();
+        for profile in ["debug", "release"] {
+            fs::create_dir_all(scratch.with_file_name(profile)).unwrap();
+            if !build_dir.join(profile).is_symlink() {
+                symlink(Path::new("../../..").join(profile), build_dir.join(profile)).unwrap();
+            }
+        }
+        Self {
+            directory,
+            build_dir,
+        }
+    }
+
+    /// With the kit under test as its `cargo udf`.
+    fn with_kit(test: &str) -> Self {
+        let home = Self::new(test);
+        fs::create_dir(home.path("bin")).unwrap();
+        symlink(env!("CARGO_BIN_EXE_cargo-udf"), home.path("bin/cargo-udf")).unwrap();
+        home
+    }
+
+    fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.directory.path().join(relative)
+    }
+
+    fn command(&self, directory: impl AsRef<Path>, program: &str) -> Command {
+        let mut command = Command::new(program);
+        // What cargo tells a test would make some build scripts run again.
+        for (name, _) in env::vars_os() {
+            let prefixes = ["CARGO_MANIFEST_", "CARGO_PKG_", "CARGO_TARGET_DIR"];
+            if (prefixes.iter()).any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                command.env_remove(name);
+            }
+        }
+        let inherited = env::var_os("PATH").unwrap();
+        let path = [self.path("bin")].into_iter();
+        let path = env::join_paths(path.chain(env::split_paths(&inherited))).unwrap();
+        let no_docker = format!("unix://{}/absent.sock", self.build_dir.display());
+        command
+            .current_dir(self.path(directory))
+            .env("PATH", path)
+            .env("CARGO_BUILD_BUILD_DIR", &self.build_dir)
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_INSTALL_ROOT", self.directory.path())
+            .env("CARGO_TERM_COLOR", "never")
+            .env("DOCKER_HOST", no_docker)
+            .env_remove("GITHUB_ACTIONS");
+        command
+    }
+
+    /// Runs a command line that must succeed.
+    #[track_caller]
+    fn shell(&self, directory: impl AsRef<Path>, line: &str) -> Ran {
+        let started = std::time::Instant::now();
+        let ran = run(self.command(directory, "bash").args(["-ec", line]));
+        let compiled = ran.stderr.matches("Compiling ").count();
+        eprintln!("{:.0?}, {compiled} crates: {line}", started.elapsed());
+        ran.exited(0)
+    }
+}
+
+fn quoted(path: impl AsRef<Path>) -> String {
+    shell_words::quote(path.as_ref().to_str().unwrap()).into_owned()
+}
