@@ -19,6 +19,8 @@ pub struct Cargo(PathBuf);
 #[derive(Deserialize)]
 struct Metadata {
     target_directory: PathBuf,
+    /// Holds what build scripts generate. `build.build-dir` moves it out of the target directory.
+    build_directory: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -86,8 +88,12 @@ impl Cargo {
     }
 
     pub fn target_dir(&self, project: &Project) -> Result<PathBuf> {
+        Ok(self.metadata(project)?.target_directory)
+    }
+
+    fn metadata(&self, project: &Project) -> Result<Metadata> {
         let json = self.output(project, &["metadata", "--no-deps", "--format-version", "1"])?;
-        Ok(serde_json::from_str::<Metadata>(&json)?.target_directory)
+        Ok(serde_json::from_str(&json)?)
     }
 
     fn rustflags(&self, project: &Project, rustc: &Rustc, target: &str) -> Result<Vec<String>> {
@@ -98,7 +104,11 @@ impl Cargo {
         let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
         let mut flags = vec![remap(&project.root, "/project")];
         flags.extend(cargo_home.map(|home| remap(&home, "/cargo")));
-        flags.push(remap(&self.target_dir(project)?, "/target"));
+        let metadata = self.metadata(project)?;
+        let generated = metadata
+            .build_directory
+            .unwrap_or(metadata.target_directory);
+        flags.push(remap(&generated, "/target"));
         let (library, its_usual_name) = rustc.library_sources();
         flags.push(remap(&library, &its_usual_name));
         if target.contains("-linux-") {

@@ -1,0 +1,5 @@
+# ClickHouse with the functions. Write the bundle first: cargo xtask package --out docker/bundle
+ARG BASE=clickhouse/clickhouse-server:26.11
+FROM $BASE
+COPY config.d/ /etc/clickhouse-server/config.d/
+COPY bundle/ /opt/clickhouse-udf/

@@ -1,0 +1,87 @@
+{
+  description = "ClickHouse functions written in Rust, and the kit that tests and ships them";
+
+  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
+
+  outputs =
+    { self, nixpkgs }:
+    let
+      inherit (nixpkgs) lib;
+      systems = [
+        "x86_64-linux"
+        "aarch64-linux"
+        "aarch64-darwin"
+      ];
+      eachSystem =
+        outputs:
+        lib.genAttrs systems (system: outputs nixpkgs.legacyPackages.${system} self.packages.${system});
+
+      inherit ((lib.importTOML ./Cargo.toml).workspace.package) version;
+      only =
+        paths:
+        lib.fileset.toSource {
+          root = ./.;
+          fileset = lib.fileset.unions paths;
+        };
+    in
+    {
+      packages = eachSystem (
+        pkgs: own: {
+          default = own.clickhouse-udf;
+          kit = pkgs.callPackage ./nix/kit.nix { inherit version; };
+          clickhouse-udf = pkgs.callPackage ./nix/functions.nix {
+            pname = "clickhouse-udf";
+            inherit version;
+            inherit (own) kit;
+            # Cargo reads every member of the workspace.
+            src = only [
+              ./Cargo.lock
+              ./Cargo.toml
+              ./bench
+              ./udf
+              ./xtask
+            ];
+            cargoLock.lockFile = ./Cargo.lock;
+          };
+        }
+      );
+
+      checks = eachSystem (
+        pkgs: own:
+        let
+          check =
+            name: tools: paths: command:
+            pkgs.runCommand name { nativeBuildInputs = [ own.kit ] ++ tools; } ''
+              cd ${only (paths ++ [ ./Cargo.toml ./udf ])}
+              cargo-udf ${command} --prebuilt ${lib.getExe own.clickhouse-udf}
+              touch "$out"
+            '';
+        in
+        {
+          xml = check "xml-is-current" [ ] [ ] "xml --check";
+          sql = check "sql-tests" [ pkgs.clickhouse ] [ ./tests/sql ] "test-sql --engine binary";
+        }
+      );
+
+      devShells = eachSystem (
+        pkgs: own: {
+          default = pkgs.mkShell {
+            packages = [
+              pkgs.cargo
+              pkgs.clickhouse
+              pkgs.clippy
+              pkgs.python313
+              pkgs.rustc
+              pkgs.rustfmt
+            ];
+            inherit (own.clickhouse-udf) buildInputs;
+          };
+        }
+      );
+
+      nixosModules.default = import ./nix/module.nix {
+        name = "clickhouse-udf";
+        inherit (self) packages;
+      };
+    };
+}

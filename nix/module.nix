@@ -1,0 +1,51 @@
+# A NixOS module that registers a package of nix/functions.nix with services.clickhouse.
+{ name, packages }:
+
+{
+  config,
+  lib,
+  pkgs,
+  ...
+}:
+
+let
+  cfg = config.services.clickhouse.functions.${name};
+  bundle = "${cfg.package}/share/${name}";
+in
+{
+  options.services.clickhouse.functions.${name} = {
+    enable = lib.mkEnableOption "the ClickHouse functions of ${name}";
+
+    package = lib.mkOption {
+      type = lib.types.package;
+      default = packages.${pkgs.stdenv.hostPlatform.system}.default;
+      defaultText = lib.literalMD "the flake's default package";
+      description = "The build of the functions to load.";
+    };
+
+    scriptsDirectory = lib.mkOption {
+      type = lib.types.str;
+      default = "/var/lib/clickhouse/user_scripts";
+      description = "The server's `user_scripts_path`, which its user must be able to write.";
+    };
+  };
+
+  config = lib.mkIf cfg.enable {
+    services.clickhouse.enable = lib.mkDefault true;
+
+    # With an attribute of its own, the element is added to the server's patterns, not merged over them.
+    environment.etc."clickhouse-server/config.d/${name}-functions.xml".text = ''
+      <clickhouse>
+        <user_defined_executable_functions_config package="${name}">${bundle}/*_function.xml</user_defined_executable_functions_config>
+      </clickhouse>
+    '';
+
+    systemd.services.clickhouse = {
+      # ClickHouse rereads a file only when its mtime changes, and all files in the store share one.
+      restartTriggers = [ cfg.package ];
+      preStart = ''
+        install -D -m 555 -t ${lib.escapeShellArg cfg.scriptsDirectory} ${bundle}/user_scripts/*
+      '';
+    };
+  };
+}

@@ -1,0 +1,55 @@
+lib: system:
+
+with builtins;
+
+let
+  host = name: default: if getEnv name == "" then default else getEnv name;
+
+  mkDerivation =
+    {
+      name,
+      meta ? { },
+      nativeBuildInputs ? [ ],
+      ...
+    }@attributes:
+    derivation (
+      removeAttrs attributes [ "meta" ]
+      // {
+        inherit system;
+        builder = "/bin/bash";
+        args = [ ./builder ];
+        PATH = concatStringsSep ":" (map (tool: "${tool}/bin") nativeBuildInputs ++ [ (getEnv "PATH") ]);
+      }
+    )
+    // { inherit meta; };
+
+  # It takes crates from this machine's cargo cache, where nixpkgs would vendor them.
+  buildRustPackage =
+    { pname, version, src, cargoLock, doCheck, ... }@attributes:
+    assert !doCheck;
+    mkDerivation (
+      removeAttrs attributes [ "cargoLock" ]
+      // {
+        name = "${pname}-${version}";
+        inherit (cargoLock) lockFile;
+        CARGO_HOME = host "CARGO_HOME" "${getEnv "HOME"}/.cargo";
+        RUSTUP_HOME = host "RUSTUP_HOME" "${getEnv "HOME"}/.rustup";
+        RUSTUP_TOOLCHAIN = getEnv "RUSTUP_TOOLCHAIN";
+        sharedBuildDir = getEnv "STAND_IN_BUILD_DIR";
+      }
+    );
+
+  # Their programs are found on this machine's PATH.
+  tools = lib.genAttrs [ "cargo" "clickhouse" "clippy" "python313" "rustc" "rustfmt" ] (_: "/nonexistent");
+
+  pkgs = tools // {
+    inherit lib;
+    callPackage = file: given: import file (intersectAttrs (functionArgs (import file)) pkgs // given);
+    glibc = { out = "/usr"; static = "/usr"; };
+    mkShell = { packages, buildInputs }@attributes: mkDerivation (attributes // { name = "nix-shell"; });
+    runCommand = name: attributes: buildCommand: mkDerivation (attributes // { inherit name buildCommand; });
+    rustPlatform = { inherit buildRustPackage; };
+    stdenv.hostPlatform = { inherit system; isLinux = match ".*-linux" system != null; };
+  };
+in
+pkgs

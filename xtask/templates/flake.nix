@@ -1,0 +1,54 @@
+{
+  description = "@NAME@: ClickHouse functions written in Rust";
+
+  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
+
+  outputs =
+    { self, nixpkgs }:
+    let
+      inherit (nixpkgs) lib;
+      inherit ((lib.importTOML ./Cargo.toml).package) name version;
+      cargoLock = {
+        lockFile = ./Cargo.lock;
+        allowBuiltinFetchGit = true;
+      };
+      workspaceWith =
+        paths:
+        lib.fileset.toSource {
+          root = ./.;
+          fileset = lib.fileset.unions (paths ++ [ ./Cargo.lock ./Cargo.toml ./xtask ]);
+        };
+    in
+    {
+      packages = lib.genAttrs [ "x86_64-linux" "aarch64-linux" "aarch64-darwin" ] (
+        system:
+        let
+          pkgs = nixpkgs.legacyPackages.${system};
+          kit = pkgs.rustPlatform.buildRustPackage {
+            pname = "xtask";
+            inherit version cargoLock;
+            # Without the functions, so that editing them does not rebuild the kit.
+            src = workspaceWith [ ];
+            postPatch = "mkdir src && touch src/lib.rs";
+            cargoBuildFlags = [ "--package=xtask" ];
+            doCheck = false;
+            meta.mainProgram = "xtask";
+          };
+        in
+        {
+          inherit kit;
+          default = pkgs.callPackage ./nix/functions.nix {
+            pname = name;
+            inherit version cargoLock kit;
+            # List what the build reads. Editing anything else rebuilds nothing.
+            src = workspaceWith [ ./build.rs ./proto ./src ];
+          };
+        }
+      );
+
+      nixosModules.default = import ./nix/module.nix {
+        inherit name;
+        inherit (self) packages;
+      };
+    };
+}

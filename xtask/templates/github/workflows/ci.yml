@@ -1,0 +1,38 @@
+name: ci
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    name: ClickHouse ${{ matrix.clickhouse }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        # List the versions that your servers run.
+        clickhouse: ["26.3", "26.11"]
+    env:
+      CLICKHOUSE: ${{ matrix.clickhouse }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: Swatinem/rust-cache@6323deb102c322ba6fcbdcafc7e3dddab59af2b6 # v2.9.2
+        with:
+          cache-directories: ~/.cache/clickhouse-udf
+      - run: cargo test --locked
+      - run: cargo xtask test-sql --engine docker --clickhouse "$CLICKHOUSE"
+      - run: cargo xtask test-dbt --engine docker --clickhouse "$CLICKHOUSE" --logs logs
+      - if: failure()
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: logs-${{ matrix.clickhouse }}
+          path: logs
+          if-no-files-found: ignore
