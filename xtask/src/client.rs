@@ -49,6 +49,10 @@ impl Client {
             "the server's URL must not hold a password"
         );
         // Fails only when a provider is installed already.
+        #[allow(
+            deprecated,
+            reason = "the other provider is a large C library to compile"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut http = reqwest::blocking::Client::builder()
             .connect_timeout(CONNECT_TIMEOUT)

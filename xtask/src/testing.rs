@@ -86,3 +86,12 @@ pub fn write_clickhouse_executable(version: &str, directory: &Path) -> Result<Pa
 pub fn dbt_python() -> Result<PathBuf> {
     crate::dbt::REQUIREMENTS.install()
 }
+
+/// Inserts what the scenarios of the project at `root` insert, and calls `dbt` where they run dbt.
+pub fn replay_scenarios(
+    root: &Path,
+    client: &Client,
+    dbt: impl FnMut(&[String]) -> Result<()>,
+) -> Result<()> {
+    crate::scenario::replay(&Project::open(root)?, client, dbt)
+}

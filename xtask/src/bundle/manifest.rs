@@ -121,7 +121,7 @@ impl BinaryEntry {
     }
 
     pub fn build_function(&self) -> String {
-        format!("{}_build", self.name.replace('-', "_").to_lowercase())
+        format!("{}_build", self.name.replace('-', "_"))
     }
 }
 

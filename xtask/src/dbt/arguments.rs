@@ -16,7 +16,11 @@ const RESERVED: [(&str, &str); 6] = [
 
 pub fn check(words: &[String]) -> Result<()> {
     for word in words {
-        let option = word.split('=').next().unwrap_or_default();
+        // A value may follow a long option after `=`, and a short one directly.
+        let option = match word.starts_with("--") {
+            true => word.split('=').next().unwrap_or_default(),
+            false => word.get(..2).unwrap_or_default(),
+        };
         if let Some((_, advice)) = RESERVED.iter().find(|(reserved, _)| *reserved == option) {
             bail!("the kit sets dbt's {option} itself: {advice}");
         }

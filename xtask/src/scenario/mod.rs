@@ -17,6 +17,7 @@ pub use run::{Options, Run, Verdict};
 use step::Step;
 
 use crate::client::Client;
+use crate::dbt::arguments;
 use crate::fixture::Protos;
 use crate::problem::Problem;
 use crate::project::Project;
@@ -75,4 +76,26 @@ pub fn load_data(project: &Project, client: &Client, name: &str) -> Result<()> {
     steps
         .iter()
         .try_for_each(|step| step.insert(client, &protos))
+}
+
+/// Takes every scenario through its steps with another way to run dbt, and compares nothing.
+pub fn replay(
+    project: &Project,
+    client: &Client,
+    mut dbt: impl FnMut(&[String]) -> Result<()>,
+) -> Result<()> {
+    let protos = Protos::of(project);
+    for scenario in Scenario::all(project)? {
+        database::reset(project, client)?;
+        for step in scenario.steps()? {
+            step.insert(client, &protos)?;
+            if let Some(words) = step.file.dbt_words() {
+                dbt(&arguments::command(words, &project.settings.dbt_args))?;
+            }
+            if step.file.refreshes_views() {
+                refresh::refresh_all(client)?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The kit as its users run it, against real engines and real dbt.
 
+mod bundle;
 mod completions;
 mod dev;
 mod dev_session;
@@ -7,7 +8,11 @@ mod doctor;
 mod front;
 mod new;
 mod own_project;
+mod python_cache;
+mod scenarios;
 mod sql_tests;
 mod stand_ins;
+mod start_up;
 mod support;
 mod terminal;
+mod xml_command;

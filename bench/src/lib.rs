@@ -1,0 +1,51 @@
+//! What the benchmarks share.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+pub fn repository() -> &'static Path {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    package.parent().unwrap_or(package)
+}
+
+/// Builds the kit as `cargo xtask` does.
+pub fn kit_executable() -> Result<PathBuf> {
+    let messages = output(
+        Command::new(env!("CARGO"))
+            .args(["build", "--package", "clickhouse-udf-kit"])
+            .arg("--message-format=json")
+            .current_dir(repository()),
+    )?;
+    messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo built no executable")
+}
+
+/// The stdout of a command that must succeed.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "{} failed:\n{stdout}{stderr}",
+        command.get_program().display()
+    );
+    Ok(stdout)
+}
+
+pub fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let started = Instant::now();
+    work()?;
+    Ok(started.elapsed().as_secs_f64())
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}

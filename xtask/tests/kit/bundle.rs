@@ -1,0 +1,134 @@
+//! Which binary goes into a bundle, and what a bundle holds.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use clickhouse_udf_kit::testing::{Bundle, DEFAULT_VERSION, TestServer};
+use serde_json::Value;
+
+use crate::support::{kit, repository, run, wall_binary, write};
+
+const VERSION_1: &str = "xtask/tests/samples/bundle-v1";
+
+fn package(directory: &Path) -> Command {
+    let mut command = kit(directory);
+    command.args(["package", "--out", "a bundle"]);
+    command
+}
+
+#[test]
+fn a_prebuilt_binary_needs_no_project() {
+    let directory = tempfile::tempdir().unwrap();
+    run(package(directory.path())
+        .arg("--prebuilt")
+        .arg(wall_binary()))
+    .exited(0);
+
+    let out = directory.path().join("a bundle");
+    let manifest: Value =
+        serde_json::from_slice(&fs::read(out.join("manifest.json")).unwrap()).unwrap();
+    let hash = manifest["hash"].as_str().unwrap();
+    let binary = out.join(format!("user_scripts/clickhouse-udf-{hash}"));
+    let described = run(Command::new(&binary).arg("describe")).exited(0);
+    let described: Value = serde_json::from_str(&described.stdout).unwrap();
+    for field in ["name", "docs", "arguments", "return_type"] {
+        assert_eq!(
+            manifest["functions"][0][field],
+            described["functions"][0][field]
+        );
+    }
+    let xml = fs::read_to_string(out.join("clickhouse-udf_function.xml")).unwrap();
+    assert!(xml.contains(&format!(
+        "<command>clickhouse-udf-{hash} run wall_summary</command>"
+    )));
+
+    let server = TestServer::start(DEFAULT_VERSION, &[binary]).unwrap();
+    assert_eq!(
+        server
+            .client()
+            .text("SELECT clickhouse_udf_build(0)")
+            .unwrap(),
+        hash
+    );
+}
+
+#[test]
+fn what_is_not_a_function_binary_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let refuse = |path: &Path| run(package(directory.path()).arg("--prebuilt").arg(path)).exited(2);
+    refuse(Path::new("/bin/sh")).said("/bin/sh is not a function binary");
+    refuse(Path::new("missing")).said("cannot read missing");
+    let whole = fs::read(wall_binary()).unwrap();
+    write(directory.path().join("cut"), &whole[..whole.len() - 100]);
+    refuse(Path::new("cut")).said("cut short");
+    let twice = [Path::new("--prebuilt"), wall_binary()].repeat(2);
+    run(package(directory.path()).args(twice))
+        .exited(2)
+        .said("both have a function named");
+    assert!(!directory.path().join("a bundle").exists());
+}
+
+#[test]
+fn path_is_searched_only_without_cargo() {
+    let project = tempfile::tempdir().unwrap();
+    write(
+        project.path().join("Cargo.toml"),
+        "[package]\nname = \"clickhouse-udf\"\nedition = \"2024\"\n\
+         [package.metadata.clickhouse-udf]\nbinaries = [\"clickhouse-udf\"]\n",
+    );
+    write(project.path().join("src/main.rs"), "fn main() { broken }");
+    let with_binary = wall_binary().parent().unwrap();
+
+    run(package(project.path()).env("PATH", project.path()))
+        .exited(2)
+        .said("neither cargo nor clickhouse-udf is on PATH");
+    run(package(project.path()).env("PATH", with_binary))
+        .exited(0)
+        .said("since cargo is not on PATH");
+    let with_both = format!(
+        "{}:{}",
+        with_binary.display(),
+        std::env::var("PATH").unwrap()
+    );
+    run(package(project.path())
+        .env("PATH", with_both)
+        .env_remove("CARGO_TARGET_DIR"))
+    .exited(2)
+    .said("cannot find value `broken`");
+}
+
+#[test]
+fn format_version_1_opens() {
+    let bundle = Bundle::open(&repository().join(VERSION_1)).unwrap();
+    let manifest = bundle.manifest();
+    assert_eq!(manifest.target, "x86_64-unknown-linux-gnu");
+    assert_eq!(
+        manifest.functions[0].signature(),
+        "word_count(text String) -> UInt64"
+    );
+    assert_eq!(manifest.binaries[0].build_function(), "word_tools_build");
+}
+
+#[test]
+fn a_damaged_or_later_bundle_is_refused() {
+    let sample = Bundle::open(&repository().join(VERSION_1)).unwrap();
+    let binary = &sample.manifest().binaries[0];
+    let refusal = |file: &str, edit: &dyn Fn(String) -> String| {
+        let copy = tempfile::tempdir().unwrap();
+        sample.write_to(copy.path()).unwrap();
+        let path = copy.path().join(file);
+        write(&path, edit(fs::read_to_string(&path).unwrap()));
+        format!("{:#}", Bundle::open(copy.path()).err().unwrap())
+    };
+    for file in [
+        format!("user_scripts/{}", binary.file_name()),
+        binary.xml_file_name(),
+    ] {
+        assert!(refusal(&file, &|text| text + " ").contains(&format!("{file} is damaged")));
+    }
+    let later = |text: String| text.replace("\"format_version\": 1", "\"format_version\": 99");
+    assert!(refusal("manifest.json", &later).contains("update the kit"));
+    let escaping = |text: String| text.replace("\"name\": \"word-tools\"", "\"name\": \"../x\"");
+    assert!(refusal("manifest.json", &escaping).contains("must consist of"));
+}

@@ -1,0 +1,71 @@
+//! The first run's install, when it is interrupted, shared or impossible.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::support::{Ran, kit, run, wait_until, wall_binary, write};
+
+fn one_query(project: &Path) -> Command {
+    let mut command = kit(project);
+    command
+        .args(["test-sql", "--engine", "embedded", "--prebuilt"])
+        .arg(wall_binary())
+        .env("CLICKHOUSE_UDF_CACHE", project.join("the cache"))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command
+}
+
+fn project() -> tempfile::TempDir {
+    let project = tempfile::tempdir().unwrap();
+    write(
+        project.path().join("tests/sql/one.slt"),
+        "query I\nSELECT 1\n----\n1\n",
+    );
+    project
+}
+
+fn environments(project: &Path) -> Vec<std::path::PathBuf> {
+    let entries = fs::read_dir(project.join("the cache"))
+        .into_iter()
+        .flatten();
+    entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+        .collect()
+}
+
+#[test]
+fn a_missing_python_is_named() {
+    let project = project();
+    run(one_query(project.path()).env("CLICKHOUSE_UDF_PYTHON", "/no/such/python"))
+        .exited(2)
+        .said("found no Python 3.10 to 3.13");
+}
+
+#[test]
+#[ignore = "slow tier: installs the engine anew"]
+fn two_runs_finish_an_install_that_was_killed() {
+    let project = project();
+    let mut killed = one_query(project.path()).spawn().unwrap();
+    wait_until("pip has started", || {
+        environments(project.path())
+            .iter()
+            .any(|path| path.join("downloads").exists())
+    });
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+
+    let runs = [(); 2].map(|()| one_query(project.path()).spawn().unwrap());
+    let runs = runs.map(|child| Ran::from(child.wait_with_output().unwrap()).exited(0));
+    let installs = runs
+        .iter()
+        .filter(|ran| ran.stderr.contains("installing clickhouse-"));
+    assert_eq!(installs.count(), 1);
+    assert_eq!(
+        environments(project.path()).len(),
+        1,
+        "a user without dbt does not install it"
+    );
+}

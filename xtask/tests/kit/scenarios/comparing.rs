@@ -1,0 +1,91 @@
+//! Expected files: what counts as equal, what a mismatch prints, and `--bless`.
+
+use super::shop::Shop;
+use crate::support::run;
+
+const TWO_ROWS: &str = "SELECT number + 1 AS id, id * 1.5 AS price FROM numbers(2)";
+
+#[test]
+fn rows_are_compared_in_any_order_and_by_the_named_columns() {
+    let shop = Shop::new();
+    shop.query(
+        "reordered",
+        TWO_ROWS,
+        "{\"price\":3.0,\"id\":2}\n{\"id\":\"1\",\"price\":15e-1}",
+    );
+    shop.query("some-columns", TWO_ROWS, "{\"id\":1}\n{\"id\":2}");
+    shop.query("no-rows", "SELECT 1 WHERE 0", "");
+    shop.query(
+        "bytes",
+        "SELECT char(255) AS raw",
+        r#"{"raw":{"@base64":"/w=="}}"#,
+    );
+
+    shop.query(
+        "changed",
+        TWO_ROWS,
+        "{\"id\":1,\"price\":1.5}\n{\"id\":2,\"price\":4}",
+    );
+    shop.query("repeated", TWO_ROWS, "{\"id\":1}\n{\"id\":2}\n{\"id\":2}");
+    shop.query("not-empty", TWO_ROWS, "\n");
+    shop.query(
+        "last-digit",
+        "SELECT 9007199254740993 AS id",
+        r#"{"id":9007199254740992}"#,
+    );
+    shop.query("null", "SELECT '' AS name", r#"{"name":null}"#);
+    shop.query("unknown-column", TWO_ROWS, r#"{"prize":1}"#);
+    shop.query("ragged", TWO_ROWS, "{\"id\":1}\n{\"id\":2,\"price\":3}");
+
+    run(shop
+        .command()
+        .env("GITHUB_ACTIONS", "true")
+        .env_remove("GITHUB_WORKSPACE"))
+    .exited(1)
+    .said("ok   reordered")
+    .said("ok   some-columns")
+    .said("ok   no-rows")
+    .said("ok   bytes")
+    .said("changed/01/expected/rows.jsonl:2: query rows differs")
+    .said("    - {\"id\":2,\"price\":4}\n    + {\"id\":2,\"price\":3}\n    they differ in price")
+    .said("::error file=dbt/scenarios/changed/01/expected/rows.jsonl,line=2,title=changed/01::")
+    .said("rows expected: 3, found: 2")
+    .said("rows expected: 0, found: 2")
+    .said(r#"has no column "prize"; did you mean "price"?"#)
+    .said("ragged/01/expected/rows.jsonl:2: every row must name the same columns")
+    .said("4 passed, 7 failed");
+}
+
+#[test]
+fn bless_rewrites_only_the_rows_that_differ() {
+    let shop = Shop::new();
+    shop.query(
+        "changed",
+        TWO_ROWS,
+        "{\"price\": 9, \"id\": 2}\r\n{\"price\": 1.50, \"id\": 1}\r\n",
+    );
+    shop.query("new", "SELECT 'é' AS text, char(255) AS raw", "");
+    shop.query("shorter", TWO_ROWS, "{\"id\":1}\n{\"id\":3}\n{\"id\":2}");
+    shop.test(&["--bless"]).exited(0).said("blessed");
+
+    let blessed = |scenario| shop.read_step(scenario, "expected/rows.jsonl");
+    assert_eq!(
+        blessed("changed"),
+        "{\"price\":3,\"id\":2}\r\n{\"price\": 1.50, \"id\": 1}\r\n"
+    );
+    assert_eq!(
+        blessed("new"),
+        "{\"text\":\"é\",\"raw\":{\"@base64\":\"/w==\"}}\n"
+    );
+    assert_eq!(blessed("shorter"), "{\"id\":1}\n{\"id\":2}\n");
+}
+
+#[test]
+fn a_filter_that_matches_nothing_fails() {
+    let shop = Shop::new();
+    shop.test(&[]).exited(2).said("there are no scenarios");
+    shop.query("paid", TWO_ROWS, "");
+    shop.test(&["unpaid"])
+        .exited(1)
+        .said(r#"no scenario matches "unpaid"; there are paid"#);
+}

@@ -1,0 +1,62 @@
+//! When dbt fails, the report has the lines that say why.
+
+use std::fs;
+
+use super::shop::Shop;
+
+#[test]
+fn a_failure_names_its_file_and_its_cause() {
+    let shop = Shop::new();
+    shop.write(
+        "dbt/tests/no_order_13.sql",
+        "SELECT id FROM {{ ref('orders') }} WHERE id = 13",
+    );
+    shop.write(
+        "dbt/models/checked.sql",
+        "{{ config(materialized='table') }} SELECT throwIf(id = 666, 'a cursed order') AS fine FROM shop.orders",
+    );
+    shop.step("data-test", "shop.orders.jsonl", r#"{"id":13}"#);
+    shop.step("model", "shop.orders.jsonl", r#"{"id":666}"#);
+    shop.step("unknown", "step.toml", "dbt = ['--select', 'checked']");
+    shop.step("unknown", "expected/order.jsonl", "");
+    shop.step("unknown", "expected/orders.jsonl", "");
+    shop.step("nothing", "step.toml", "dbt = ['--select', 'absent']");
+
+    shop.test(&["--logs", "the logs"])
+        .exited(1)
+        .said("dbt/tests/no_order_13.sql: test no_order_13: Got 1 result")
+        .said(r#"{"id":13}"#)
+        .said("dbt/models/checked.sql: model checked:")
+        .said("a cursed order")
+        .said(r#"expected/order.jsonl: there is no model or query "order"; did you mean "orders"?"#)
+        .said("expected/orders.jsonl: no step has built the model orders")
+        .said("`dbt build --select absent` selects nothing")
+        .said("0 passed, 4 failed");
+    for log in ["clickhouse.log", "dbt.log"] {
+        let text = fs::read_to_string(shop.root().join("the logs").join(log)).unwrap();
+        assert!(text.contains("a cursed order"), "{log}: {text}");
+    }
+}
+
+#[test]
+fn a_project_that_does_not_parse_is_reported_once() {
+    let shop = Shop::new();
+    shop.write("dbt/models/broken.sql", "SELECT * FROM {{ ref('absent') }}");
+    shop.step("a", "expected/orders.jsonl", "");
+    shop.step("b", "expected/orders.jsonl", "");
+    shop.test(&[])
+        .exited(1)
+        .said("models/broken.sql")
+        .said("'absent'")
+        .said("0 passed, 1 failed, 1 not run");
+}
+
+#[test]
+fn a_project_without_dbt_is_sent_to_test_sql() {
+    let shop = Shop::new();
+    fs::remove_file(shop.root().join("dbt/dbt_project.yml")).unwrap();
+    shop.test(&[])
+        .exited(2)
+        .said("there is no dbt/dbt_project.yml")
+        .said("test-sql");
+}

@@ -1,0 +1,12 @@
+//! `test-dbt`. A run starts ClickHouse and dbt, so each test packs many scenarios into one.
+
+mod clean_up;
+mod comparing;
+mod dbt_failures;
+mod docs;
+mod existing_project;
+mod fixtures;
+mod large_fixture;
+mod shop;
+mod steps;
+mod walls;
