@@ -11,13 +11,13 @@ mod signature;
 use proc_macro::TokenStream;
 use syn::{DeriveInput, ItemFn, parse_macro_input};
 
-/// Makes a plain Rust function callable from ClickHouse, once `main!` lists it.
+/// Use it through `clickhouse-udf-sdk`.
 #[proc_macro_attribute]
 pub fn udf(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(options.into(), &parse_macro_input!(item as ItemFn)).into()
 }
 
-/// Maps a struct to a named `Tuple`, as an argument and as a result.
+/// Use it through `clickhouse-udf-sdk`.
 #[proc_macro_derive(Record, attributes(sql))]
 pub fn derive_record(item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as DeriveInput);
@@ -26,7 +26,7 @@ pub fn derive_record(item: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Maps an enum without fields to `Enum8` or `Enum16`, as an argument and as a result.
+/// Use it through `clickhouse-udf-sdk`.
 #[proc_macro_derive(Enum, attributes(sql))]
 pub fn derive_enum(item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as DeriveInput);

@@ -12,6 +12,9 @@ mod error;
 mod executable;
 #[doc(hidden)]
 mod forms;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[doc(hidden)]
 mod manifest;
 mod native;
@@ -19,7 +22,36 @@ mod values;
 #[doc(hidden)]
 mod worker;
 
-pub use clickhouse_udf_macros::{Enum, Record, udf};
+/// Maps an enum without fields to `Enum8` or `Enum16`, as an argument and as a result.
+///
+/// The values are the discriminants: write them out if tables will store them.
+/// `#[sql(name = "...")]` renames a variant.
+///
+/// ```
+/// #[derive(clickhouse_udf_sdk::Enum)] // Enum8('plain' = 1, 'Secure' = 2)
+/// enum Scheme {
+///     #[sql(name = "plain")]
+///     Insecure = 1,
+///     Secure = 2,
+/// }
+/// ```
+pub use clickhouse_udf_macros::Enum;
+/// Maps a struct to a named `Tuple`, as an argument and as a result.
+///
+/// Fields may borrow, and `#[sql(name = "...")]` renames one. A tuple struct is an unnamed `Tuple`,
+/// or with one field, that field's type.
+///
+/// ```
+/// #[derive(clickhouse_udf_sdk::Record)] // Tuple(host String, port Nullable(UInt16))
+/// struct Address<'a> {
+///     #[sql(name = "host")]
+///     name: &'a str,
+///     port: Option<u16>,
+/// }
+/// ```
+pub use clickhouse_udf_macros::Record;
+#[doc = include_str!("udf.md")]
+pub use clickhouse_udf_macros::udf;
 pub use error::Error;
 #[cfg(feature = "ethnum")]
 pub use values::Decimal256;

@@ -121,7 +121,6 @@ fn to_float64(value: Value<'_>) -> Option<f64> {
 
 fn to_float32(value: Value<'_>) -> Option<f32> {
     match value {
-        Value::String(_) => text::parse_float(as_text(value)?),
         Value::Decimal { .. } => None,
         _ => {
             let wide = to_float64(value)?;

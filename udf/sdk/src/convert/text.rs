@@ -1,7 +1,5 @@
 //! Values as text. The server reads many more forms; these are the ones with a single meaning.
 
-use std::str::FromStr;
-
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -23,11 +21,14 @@ pub(super) fn parse_decimal(text: &str) -> Option<(i128, u8)> {
     (units != 0 || !text.starts_with('-')).then_some((units, fraction.len().try_into().ok()?))
 }
 
-pub(super) fn parse_float<T: FromStr>(text: &str) -> Option<T> {
-    // So few digits can't overflow or underflow even a Float32.
-    split_number(text)
-        .filter(|_| text.len() <= 36)
-        .and_then(|_| text.parse().ok())
+/// Only a number that a float holds exactly: how the server rounds any other depends on the setting
+/// `precise_float_parsing`.
+pub(super) fn parse_float(text: &str) -> Option<f64> {
+    let (units, scale @ ..=15) = parse_decimal(text)? else {
+        return None;
+    };
+    let is_exact = units.unsigned_abs() <= 1 << 53 && units % 5_i128.pow(scale.into()) == 0;
+    is_exact.then(|| units as f64 / 10_i64.pow(scale.into()) as f64)
 }
 
 /// The groups of `text` between dashes, if they have these lengths.

@@ -1,0 +1,42 @@
+//! Functions that exercise all of the SDK.
+
+mod conduct;
+mod forms;
+mod literal;
+mod types;
+
+use conduct::*;
+use forms::greet;
+
+types::main_with_types!([
+    greet,
+    forms::row,
+    forms::calls_so_far,
+    forms::digit_name,
+    forms::without_state,
+    forms::shout,
+    forms::halves,
+    forms::flip,
+    forms::count_to,
+    forms::batch_size,
+    forms::batch_prefix,
+    forms::batch_short,
+    forms::borrow,
+    forms::formatted,
+    forms::lenient,
+    forms::order_with,
+    forms::order_size,
+    forms::share,
+    forms::from_cents,
+    forms::day_of,
+    forms::new_year,
+    fail_on,
+    panic_on,
+    recovers,
+    recurse,
+    chatty,
+    flood,
+    doze,
+    add,
+    litter,
+]);

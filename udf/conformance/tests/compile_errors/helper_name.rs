@@ -1,0 +1,9 @@
+use clickhouse_udf_sdk::udf;
+
+#[udf]
+fn first_stamped(_: u8) -> u8 { 0 }
+
+#[udf]
+fn first(_: u8) -> u8 { 0 }
+
+clickhouse_udf_sdk::main!(first_stamped, first); //~ `first_stamped` belongs to a helper

@@ -1,0 +1,173 @@
+use std::io::Write;
+use std::process::Stdio;
+
+use clickhouse_udf_kit::testing::Client;
+
+use crate::pipe::{self, block, string};
+use crate::support::{fails, gives};
+
+on_every_engine!(
+    an_error_reaches_the_client_and_the_next_query_works,
+    a_panic_reaches_the_client_unless_it_is_caught,
+    a_stack_overflow_is_named,
+    a_failure_while_the_server_is_writing_keeps_its_message,
+    text_must_be_utf8,
+    a_slow_function_outlasts_both_timeouts,
+);
+
+fn an_error_reaches_the_client_and_the_next_query_works(client: &Client) {
+    for _ in 0..3 {
+        fails(
+            client,
+            "fail_on(concat('fail:no ', 'mortar é'))",
+            "fail_on: no mortar é",
+        );
+        gives(client, "fail_on('fine')", "4");
+    }
+    fails(
+        client,
+        "fail_on(concat('fail:', repeat('é', 100000)))",
+        "ééé...",
+    );
+}
+
+fn a_panic_reaches_the_client_unless_it_is_caught(client: &Client) {
+    let query = "panic_on(number) FROM numbers(20)";
+    fails(
+        client,
+        query,
+        "panic_on: panicked at udf/conformance/src/conduct.rs:",
+    );
+    fails(client, query, "unlucky number");
+    gives(client, "panic_on(1)", "1");
+    gives(
+        client,
+        "recovers(number) FROM numbers(13, 2)",
+        "false\ntrue",
+    );
+}
+
+fn a_stack_overflow_is_named(client: &Client) {
+    fails(
+        client,
+        "recurse(1000000000)",
+        "recurse: aborted, as on a stack overflow",
+    );
+    gives(client, "recurse(3)", "3");
+}
+
+fn a_failure_while_the_server_is_writing_keeps_its_message(client: &Client) {
+    for row in [0, 17000, 33000, 59999] {
+        let text =
+            format!("if(number = {row}, concat('fail:row ', toString(number)), repeat('x', 150))");
+        fails(
+            client,
+            &format!("sum(fail_on({text})) FROM numbers(60000)"),
+            &format!("fail_on: row {row}"),
+        );
+    }
+}
+
+fn text_must_be_utf8(client: &Client) {
+    fails(
+        client,
+        "echo_str(unhex('6162FF'))",
+        "echo_str: argument `value`: not UTF-8 at byte 2",
+    );
+    fails(
+        client,
+        "echo_record((unhex('FF'), 1))",
+        "argument `value`: field `host`: not UTF-8",
+    );
+    // With the first byte of the next row's length, this would be a whole character.
+    fails(
+        client,
+        "echo_str(arrayJoin([unhex('C3'), repeat('a', 169)]))",
+        "not UTF-8 at byte 0",
+    );
+    // What lies under a NULL is not text at all.
+    gives(
+        client,
+        "echo_optional_str(nullIf(arrayJoin([unhex('FF'), 'a']), unhex('FF')))",
+        "\\N\na",
+    );
+}
+
+/// Both timeouts are 2 s. Quick rows come first, then 3 s of slow ones, with megabytes still to be sent.
+fn a_slow_function_outlasts_both_timeouts(client: &Client) {
+    let text = "repeat(if(number BETWEEN 1000 AND 1059, 'z', 'a'), 50)";
+    gives(
+        client,
+        &format!("sum(doze({text})) FROM numbers(65000)"),
+        "3000",
+    );
+}
+
+#[test]
+fn malformed_input_ends_the_worker_with_a_reason() {
+    let deep = format!("{}UInt8{}", "Array(".repeat(40), ")".repeat(40));
+    let ends = |ends: [u64; 2]| ends.map(u64::to_le_bytes).concat();
+    for (function, input, reason) in [
+        (
+            "echo_u64",
+            block(2, &[("UInt64", &[0; 9])]),
+            "ends in the middle of a block",
+        ),
+        (
+            "echo_u64",
+            b"1\t2\n".to_vec(),
+            "takes 1 argument(s), but the block has 49",
+        ),
+        (
+            "echo_u64",
+            block(usize::MAX, &[("UInt64", &[])]),
+            "over the limit of 8 GiB",
+        ),
+        (
+            "echo_u64",
+            block(1, &[(&deep, &[])]),
+            "write CAST(value AS UInt64)",
+        ),
+        (
+            "echo_str",
+            block(1, &[("String", &[0xff; 12])]),
+            "the limit is 1 GiB",
+        ),
+        (
+            "echo_str",
+            block(1, &[("String", &string("abc")[..3])]),
+            "ends in the middle",
+        ),
+        (
+            "echo_array",
+            block(2, &[("Array(UInt64)", &ends([2, 1]))]),
+            "ends before it starts",
+        ),
+        (
+            "echo_array",
+            block(2, &[("Array(UInt64)", &ends([0, 1 << 31]))]),
+            "over the limit",
+        ),
+        (
+            "echo_enum8",
+            block(1, &[("Nullable(Nothing)", &[1, 0])]),
+            "got NULL",
+        ),
+    ] {
+        let mut command = pipe::command(function);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(&input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        assert!(
+            message.starts_with(function) && message.contains(reason),
+            "no {reason:?} in {message}"
+        );
+    }
+}

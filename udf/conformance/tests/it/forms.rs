@@ -1,0 +1,121 @@
+use clickhouse_udf_kit::testing::Client;
+
+use crate::support::{fails, gives};
+
+on_every_engine!(
+    parameters_may_be_patterns_and_references,
+    state_lasts_as_long_as_the_worker,
+    a_buffer_starts_empty_for_each_row,
+    a_batch_is_the_whole_block_or_max_rows,
+    results_may_borrow,
+    bad_values_fail_the_query_or_reach_the_function,
+    helpers_give_the_build_and_versions,
+);
+
+fn parameters_may_be_patterns_and_references(client: &Client) {
+    gives(client, "greetUser('hi', 0, (1, 2))", "hi 1 2");
+    gives(client, "row([0.5, 1], map('a', 1), 4)", "6.5");
+}
+
+fn state_lasts_as_long_as_the_worker(client: &Client) {
+    gives(
+        client,
+        "max(calls_so_far(number)) FROM numbers(10) SETTINGS max_block_size = 3",
+        "10",
+    );
+    gives(client, "calls_so_far(number) FROM numbers(1)", "11");
+    gives(client, "digit_name(number) FROM numbers(2, 2)", "two\n\\N");
+    fails(
+        client,
+        "without_state(0)",
+        "without_state: can't build the state: invalid digit",
+    );
+}
+
+fn a_buffer_starts_empty_for_each_row(client: &Client) {
+    gives(client, "shout(arrayJoin(['ab', '', 'cé']))", "AB\n\nCé");
+    gives(
+        client,
+        "hex(flip(arrayJoin([unhex('FF00'), 'a'])))",
+        "00FF\n61",
+    );
+    gives(client, "count_to(arrayJoin([2, 0, 1]))", "[0,1]\n[]\n[0]");
+    gives(client, "halves(arrayJoin([9, 3]))", "4\n1");
+    fails(client, "halves(0)", "halves: nothing to halve");
+}
+
+fn a_batch_is_the_whole_block_or_max_rows(client: &Client) {
+    let sizes = "DISTINCT batch_size(toUInt8(number)) FROM numbers(1200000) SETTINGS max_block_size = 600000";
+    gives(client, sizes, "600000");
+    let prefixes = "arrayStringConcat(groupArray(toString(batch_prefix(toString(number * 11), 1)))) FROM numbers(1, 9)";
+    gives(
+        client,
+        prefixes,
+        "('1',7)('2',7)('3',7)('4',7)('5',7)('6',7)('7',7)('8',2)('9',2)",
+    );
+    fails(client, "batch_prefix('a', 2)", "batch_prefix: too short");
+    fails(
+        client,
+        "batch_short(number) FROM numbers(3)",
+        "one result per row, but returned 2 for 3",
+    );
+}
+
+fn results_may_borrow(client: &Client) {
+    gives(
+        client,
+        "borrow(['a', 'b'])",
+        "('words','a',['a','b'],'s','2')",
+    );
+}
+
+fn bad_values_fail_the_query_or_reach_the_function(client: &Client) {
+    gives(
+        client,
+        "lenient(arrayJoin([['a', unhex('FF'), 'b'], ['c', 'd']]))",
+        "bad\ncd",
+    );
+    gives(
+        client,
+        "hex(order_with(unhex('0A0161'), 'bc'))",
+        "0A01610A026263",
+    );
+    gives(
+        client,
+        "order_size(arrayJoin([unhex('0A0161'), unhex('FF'), '']))",
+        "1\n\\N\n0",
+    );
+    fails(
+        client,
+        "order_with(unhex('FF'), '')",
+        "order_with: argument `order`: failed to decode Protobuf",
+    );
+}
+
+fn helpers_give_the_build_and_versions(client: &Client) {
+    // The engine's start has compared this with the file's hash.
+    let hash = client.text("SELECT conformance_build(0)").unwrap();
+    gives(
+        client,
+        "conformance_version(arrayJoin(['greetUser', 'shout']))",
+        &format!("v\"2\n{hash}"),
+    );
+    fails(
+        client,
+        "conformance_version('greet')",
+        "no function `greet` in this build",
+    );
+    gives(
+        client,
+        "greetUser_stamped('hi', 0, (1, 2))",
+        "('hi 1 2','v\"2')",
+    );
+    gives(client, "digit_name_stamped(7)", &format!("(NULL,'{hash}')"));
+    let stamped = "(SELECT number, count_to_stamped(number % 5) AS stamped FROM numbers(70000))";
+    let agrees = format!("stamped.result = range(number % 5) AND stamped.version = '{hash}'");
+    gives(
+        client,
+        &format!("countIf({agrees}) FROM {stamped}"),
+        "70000",
+    );
+}
