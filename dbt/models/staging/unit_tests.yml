@@ -8,7 +8,7 @@ unit_tests:
         format: sql
         # A stretcher-bond segment "garden", 2200 mm long and 620 mm high.
         rows: |
-          with base64Decode('Eg0KBHdhYWwQ0gEYZCAyGhwKBmdhcmRlbhgBIgAiAwiwIjDsBDgKQgR3YWFs') as garden
+          with unhex('120d0a047761616c10d201186420321a1c0a0667617264656e18012200220308b02230ec04380a42047761616c') as garden
           select * from (
               select 'repaired' as key, 1 as version, 0 as deleted, 'not protobuf' as raw_value
               union all select 'repaired', 2, 0, garden

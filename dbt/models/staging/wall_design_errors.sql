@@ -9,4 +9,4 @@ from {{ clickhouse_udf.current_rows(
 -- The volumes are the cheapest way to learn whether a design has segments. ARRAY JOIN keeps
 -- ClickHouse from repeating the calls for each use of their results.
 array join [wall_design_error(raw_value)] as fault, [empty(wall_segment_volumes(raw_value))] as has_no_summary
-where has_no_summary
+{{ clickhouse_udf.keep_if('has_no_summary') }}

@@ -142,6 +142,13 @@ impl Dbt {
         let schema = sql::identifier(&self.schema);
         self.client
             .execute(&format!("CREATE DATABASE IF NOT EXISTS {schema}"))?;
+        // Unit tests leave these to end with their session, but old embedded engines have only one.
+        let query = "SELECT name FROM system.tables WHERE is_temporary";
+        for (name,) in self.client.rows::<(String,)>(query)? {
+            let name = sql::identifier(&name);
+            self.client
+                .execute(&format!("DROP TEMPORARY TABLE {name}"))?;
+        }
         self.runner.ask(&json!({ "run": words }))
     }
 

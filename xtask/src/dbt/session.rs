@@ -50,11 +50,19 @@ impl DbtSession {
 
     /// Any dbt command, such as `["run", "--select", "x"]`. A failure is an error.
     pub fn dbt(&mut self, words: &[&str]) -> Result<Report> {
-        let words: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
-        let command = arguments::command(&words, &self.project.settings.dbt_args);
-        let report = self.dbt.run(&command)?;
-        report.ensure_success()?;
-        Ok(report)
+        run(&mut self.dbt, &self.project, words)
+    }
+
+    /// Runs a dbt command while `meanwhile` uses the server, to insert or to deploy.
+    pub fn dbt_while(
+        &mut self,
+        words: &[&str],
+        meanwhile: impl FnOnce(&Server) + Send,
+    ) -> Result<Report> {
+        std::thread::scope(|scope| {
+            scope.spawn(|| meanwhile(&self.server));
+            run(&mut self.dbt, &self.project, words)
+        })
     }
 
     /// Where dbt writes artifacts, such as the catalog of `docs generate`.
@@ -84,4 +92,12 @@ impl DbtSession {
     pub fn swap(&self, binaries: &[PathBuf]) -> Result<()> {
         self.server.swap(&Bundle::new(binaries)?)
     }
+}
+
+fn run(dbt: &mut Dbt, project: &Project, words: &[&str]) -> Result<Report> {
+    let words: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
+    let command = arguments::command(&words, &project.settings.dbt_args);
+    let report = dbt.run(&command)?;
+    report.ensure_success()?;
+    Ok(report)
 }
