@@ -27,6 +27,9 @@ enum Command {
     Package(commands::package::Package),
     Doctor(commands::doctor::Doctor),
     Completions(commands::completions::Completions),
+    Deploy(commands::deploy::Deploy),
+    Status(commands::status::Status),
+    Rollback(commands::rollback::Rollback),
 }
 
 impl Command {
@@ -40,6 +43,9 @@ impl Command {
             Self::TestDbt(command) => command.run(&Project::find()?),
             Self::Xml(command) => command.run(&Project::find()?),
             Self::Package(command) => command.run(&Project::find()?),
+            Self::Deploy(command) => command.run(&Project::find()?),
+            Self::Status(command) => command.run(&Project::find()?),
+            Self::Rollback(command) => command.run(&Project::find()?),
         }
     }
 }

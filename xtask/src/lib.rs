@@ -15,6 +15,7 @@ mod client;
 mod cloud;
 mod commands;
 mod dbt;
+mod deploy;
 mod dev;
 mod doctor;
 mod engine;

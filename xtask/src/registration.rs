@@ -6,9 +6,12 @@ use crate::bundle::Manifest;
 use crate::client::Client;
 use crate::sql;
 
-/// The bundle's names that a built-in function has, in any spelling that the server accepts.
-pub fn built_in_names(client: &Client, manifest: &Manifest) -> Result<Vec<String>> {
-    let names = sql::strings(manifest.registered().map(|function| &function.name));
+/// Those of the names that a built-in function has, in any spelling that the server accepts.
+pub fn built_in_names(
+    client: &Client,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Result<Vec<String>> {
+    let names = sql::strings(names);
     let rows: Vec<(String,)> = client.rows(&format!(
         "SELECT DISTINCT arrayJoin(arrayFilter(
              ours -> ours = name OR (case_insensitive AND lower(ours) = lower(name)), {names})) AS taken
@@ -25,7 +28,7 @@ pub fn loaded_names(client: &Client) -> Result<Vec<String>> {
 }
 
 pub fn ensure_no_built_in_name(client: &Client, manifest: &Manifest) -> Result<()> {
-    let taken = built_in_names(client, manifest)?;
+    let taken = built_in_names(client, manifest.registered().map(|function| &function.name))?;
     ensure!(
         taken.is_empty(),
         "ClickHouse has a built-in function named {}: rename yours, or give it #[udf(name = \"...\")]",

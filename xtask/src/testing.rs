@@ -39,6 +39,15 @@ impl TestServer {
         Ok(Self { server, client })
     }
 
+    /// Starts this version with no function, and with these files beside its `config.xml`.
+    pub fn configured(version: &str, files: &[(&str, &str)]) -> Result<Self> {
+        let mut config = ServerConfig::new()?;
+        let files = files.iter().map(|&(path, text)| (path.into(), text.into()));
+        config.extra.extend(files);
+        let (server, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
+        Ok(Self { server, client })
+    }
+
     pub fn client(&self) -> &Client {
         &self.client
     }

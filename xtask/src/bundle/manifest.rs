@@ -113,16 +113,29 @@ impl Manifest {
 impl BinaryEntry {
     /// The file's name in `user_scripts`.
     pub fn file_name(&self) -> String {
-        format!("{}-{}", self.name, self.hash)
+        file_name(&self.name, &self.hash)
     }
 
     pub fn xml_file_name(&self) -> String {
-        format!("{}_function.xml", self.name)
+        xml_file_name(&self.name)
     }
 
     pub fn build_function(&self) -> String {
-        format!("{}_build", self.name.replace('-', "_"))
+        helper_name(&self.name, "build")
     }
+}
+
+pub fn file_name(binary: &str, hash: &str) -> String {
+    format!("{binary}-{hash}")
+}
+
+pub fn xml_file_name(binary: &str) -> String {
+    format!("{binary}_function.xml")
+}
+
+/// `BINARY_build` or `BINARY_version`, in snake case.
+pub fn helper_name(binary: &str, role: &str) -> String {
+    format!("{}_{role}", binary.replace('-', "_"))
 }
 
 impl Function {

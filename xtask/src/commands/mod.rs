@@ -1,10 +1,13 @@
 //! One module per command, which parses, calls and prints.
 
 pub mod completions;
+pub mod deploy;
 pub mod dev;
 pub mod doctor;
 pub mod new;
 pub mod package;
+pub mod rollback;
+pub mod status;
 pub mod test_dbt;
 pub mod test_sql;
 pub mod xml;
@@ -15,4 +18,15 @@ pub enum Outcome {
     Success,
     /// A test or a check failed, and the command has said why.
     Failure,
+}
+
+impl Outcome {
+    /// Counts an error as a failure, not as bad usage, and says why.
+    fn reporting(result: anyhow::Result<()>) -> Self {
+        crate::interrupt::wait_if_interrupted();
+        match result.inspect_err(crate::ui::error) {
+            Ok(()) => Self::Success,
+            Err(_) => Self::Failure,
+        }
+    }
 }

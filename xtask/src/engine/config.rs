@@ -30,7 +30,7 @@ pub struct ServerConfig {
     /// The port on this machine's loopback, or 0 for a free one.
     pub port: u16,
     /// The project's own files for `config.d`, by name.
-    extra: Vec<(PathBuf, String)>,
+    pub extra: Vec<(PathBuf, String)>,
 }
 
 #[derive(Serialize)]

@@ -1,6 +1,7 @@
 //! The workspace that a command runs in, read without cargo.
 
 mod members;
+mod node_sets;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub use members::BinarySource;
+pub use node_sets::{NodeSet, NodeSettings};
 pub use settings::Settings;
 
 use crate::{files, ui};

@@ -1,11 +1,12 @@
 //! `[workspace.metadata.clickhouse-udf]`. Every setting has a default, and paths start at the root.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::read_manifest;
+use super::{NodeSet, read_manifest};
 
 const TABLE: &str = "clickhouse-udf";
 
@@ -37,6 +38,8 @@ pub struct Settings {
     pub scenarios: Option<PathBuf>,
     /// Directories of `.proto` files, from which their imports start.
     pub proto_dirs: Option<Vec<PathBuf>>,
+    /// The sets of nodes to deploy to, by name.
+    pub targets: BTreeMap<String, NodeSet>,
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Outcome;
+use crate::build::BinaryArgs;
+use crate::bundle::Bundle;
+use crate::deploy::{Goal, RolloutArgs, TargetArgs};
+use crate::project::Project;
+
+/// Put a build on a set of servers, with no failed query
+#[derive(clap::Args)]
+pub struct Deploy {
+    #[command(flatten)]
+    nodes: TargetArgs,
+    /// Deploy this bundle, which `package` wrote, instead of building
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["prebuilt", "target"])]
+    bundle: Option<PathBuf>,
+    /// The platform to build for [default: this machine's]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    #[command(flatten)]
+    binary: BinaryArgs,
+    #[command(flatten)]
+    rollout: RolloutArgs,
+}
+
+impl Deploy {
+    pub fn run(self, project: &Project) -> Result<Outcome> {
+        let nodes = self.nodes.nodes(project)?;
+        let bundle = match &self.bundle {
+            Some(directory) => Bundle::open(directory)?,
+            None => self.binary.bundle(project, self.target.as_deref())?,
+        };
+        let goal = Goal::Deploy(bundle);
+        Ok(Outcome::reporting(self.rollout.roll_out(&nodes, &goal)))
+    }
+}

@@ -1,0 +1,65 @@
+//! A server with its files, and doing one thing to many of them.
+
+use anyhow::{Result, bail};
+
+use super::NoAnswer;
+use super::disk::Disk;
+use super::server::Server;
+
+pub struct Node {
+    pub name: String,
+    pub server: Server,
+    pub disk: Disk,
+}
+
+/// Works on all the items at once, and gives the results in their order.
+pub fn in_parallel<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let spawn = |item| {
+            let work = &work;
+            scope.spawn(move || work(item))
+        };
+        let threads: Vec<_> = items.into_iter().map(spawn).collect();
+        threads
+            .into_iter()
+            .map(|thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
+}
+
+/// Works on all the nodes at once. The error names every node that failed, with its reason.
+pub fn on_each<I: AsRef<Node> + Send, T: Send>(
+    nodes: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let (mut values, mut failures) = (Vec::new(), Vec::new());
+    let named = |node: I| (node.as_ref().name.clone(), work(node));
+    for (name, result) in in_parallel(nodes, named) {
+        match result {
+            Ok(value) => values.push(value),
+            Err(error) => failures.push(error.context(format!("node {name}"))),
+        }
+    }
+    if failures.is_empty() {
+        return Ok(values);
+    }
+    let reasons = Vec::from_iter(failures.iter().map(|error| format!("{error:#}")));
+    let reasons = reasons.join("\n       ");
+    match failures.iter().all(anyhow::Error::is::<NoAnswer>) {
+        true => bail!(NoAnswer(reasons)),
+        false => bail!(reasons),
+    }
+}
+
+impl AsRef<Node> for Node {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}

@@ -1,0 +1,176 @@
+# Everything that the kit does to a node's files. It needs a POSIX sh, and coreutils or busybox.
+# usage: STEP SCRIPTS_DIR CONFIG_DIR RUN [ARGUMENT...]
+# It prints fields that end in NUL. Without the last two, the kit knows that it was cut off.
+set -eu
+umask 022
+step=$1 scripts=$2 config=$3 run=$4
+shift 4
+own=$scripts/.clickhouse-udf
+temporary=.clickhouse-udf.tmp.$run.$$
+lease_seconds=60
+
+fields() { printf '%s\000' "$@"; }
+fail() { printf '%s\n' "$*" >&2; exit 1; }
+digest() { sha256sum <"$1" | cut -c 1-64; }
+modified() { date -r "$1" +%s 2>/dev/null || echo 0; }
+
+show() {
+    fields "$1" "${2##*/}"
+    tr -d '\000' <"$2"
+    fields ''
+}
+
+# The lock is a symbolic link, which appears together with its text: RUN PID PLACE WHO.
+read_lock() {
+    read -r lock_run lock_pid lock_place lock_who <<EOF
+$(readlink "$own.lock" || :)
+EOF
+}
+
+# Where a process id means what it means here.
+place() { echo "$(uname -n)/$(readlink /proc/self/ns/pid || :)"; }
+
+lock_is_live() {
+    read_lock
+    [ -n "$lock_run" ] || return 1
+    # Where process 1 is hidden, so is another user's.
+    if [ "$lock_place" = "$(place)" ] && [ -d /proc/1 ] && [ ! -d "/proc/$lock_pid" ]; then
+        return 1
+    fi
+    [ $(($(date +%s) - $(modified "$own.beat.$lock_run"))) -lt $lease_seconds ]
+}
+
+ensure_locked() {
+    read_lock
+    [ "$lock_run" = "$run" ] || fail "this run has lost its lock on the node"
+}
+
+lock() {
+    read -r _ || fail "standard input does not reach the node: does the command lack -i?"
+    if lock_is_live && [ "$lock_run" != "$run" ]; then
+        fail "another deploy is running, started by $lock_who." \
+            "If that has lost its connection, its lock ends within $lease_seconds s"
+    fi
+    [ -z "$lock_run" ] || rm -f "$own.lock" "$own.beat.$lock_run"
+    touch "$own.beat.$run"
+    if ! ln -s "$run $$ $(place) $1" "$own.lock"; then
+        [ ! -L "$own.lock" ] || fail "another deploy is running"
+        exit 1
+    fi
+    rm -f "$scripts"/.clickhouse-udf.tmp.* "$config"/.clickhouse-udf.tmp.*
+    fields locked
+    # The input ends when the kit does, however it ends.
+    while read -r _; do touch "$own.beat.$run"; done
+}
+
+unlock() {
+    read_lock
+    if [ "$lock_run" = "$run" ]; then
+        # After a lost connection, the run may have locked again from another process.
+        [ "$lock_pid" = $$ ] || return 0
+        rm -f "$own.lock"
+    fi
+    rm -f "$own.beat.$run"
+}
+
+inspect() {
+    fields platform "$(uname -m)" "$(uname -s)"
+    for directory in "$scripts" "$config"; do
+        [ -w "$directory" ] || fields unwritable "$directory" ''
+    done
+    if lock_is_live; then fields lock "$lock_who" ''; fi
+    [ ! -e "$own.history.json" ] || show history "$own.history.json"
+    for file in "$config"/*_function.*ml; do
+        if [ -f "$file" ] && [ -r "$file" ]; then show config "$file"; fi
+    done
+}
+
+digests() {
+    for name; do
+        if [ -f "$scripts/$name" ] && [ -x "$scripts/$name" ]; then
+            fields "$(digest "$scripts/$name")"
+        else
+            fields absent
+        fi
+    done
+}
+
+# receive FILE SHA256
+receive() {
+    cat >"$1" || fail "cannot write to ${1%/*}"
+    [ "$(digest "$1")" = "$2" ] || fail "what arrived is damaged: its SHA-256 differs"
+}
+
+# upload NAME SHA256
+upload() {
+    receive "$scripts/$temporary" "$2"
+    chmod 755 "$scripts/$temporary"
+    sync "$scripts/$temporary"
+    ensure_locked
+    mv -f "$scripts/$temporary" "$scripts/$1"
+}
+
+# ClickHouse ignores a file whose mtime, in whole seconds, is the one that it last read. So every
+# XML gets a later one than any before it, whatever the clocks say.
+next_mtime() {
+    mtime=$(date +%s)
+    for file in "$own.mtime" "$config"/*_function.xml; do
+        last=$(modified "$file")
+        [ "$last" -lt "$mtime" ] || mtime=$((last + 1))
+    done
+    touch -d "@$mtime" "$scripts/$temporary.mtime"
+    mv -f "$scripts/$temporary.mtime" "$own.mtime"
+}
+
+# prepare [write|remove DIRECTORY NAME BYTES]...
+prepare() {
+    offset=1 mtime=
+    while [ $# -gt 0 ]; do
+        if [ "$1" = write ]; then
+            prepared=$2/$temporary.$#
+            tail -c "+$offset" "$scripts/$temporary" | head -c "$4" >"$prepared" ||
+                fail "cannot write to $2"
+            [ "$(wc -c <"$prepared")" -eq "$4" ] || fail "cannot write to $2"
+            offset=$((offset + $4))
+            case $3 in *.xml)
+                [ -n "$mtime" ] || next_mtime
+                touch -d "@$mtime" "$prepared"
+                ;;
+            esac
+            sync "$prepared"
+        fi
+        shift 4
+    done
+}
+
+# edit SHA256 [write|remove DIRECTORY NAME BYTES]...
+# The input holds the contents. All are on disk before the first gets its name.
+edit() {
+    receive "$scripts/$temporary" "$1"
+    shift
+    prepare "$@"
+    ensure_locked
+    while [ $# -gt 0 ]; do
+        case $1 in
+        write) mv -f "$2/$temporary.$#" "$2/$3" ;;
+        remove) rm -f "$2/$3" ;;
+        esac
+        shift 4
+    done
+}
+
+finish() {
+    status=$?
+    set +e
+    rm -f "$scripts/$temporary" "$scripts/$temporary".* "$config/$temporary".*
+    [ "$step" != lock ] || unlock
+    [ $status -gt 128 ] || fields clickhouse-udf-end $status
+}
+
+trap finish EXIT
+trap 'exit 143' HUP INT PIPE TERM
+fields '' clickhouse-udf-begin
+for directory in "$scripts" "$config"; do
+    [ -d "$directory" ] || fail "there is no directory $directory"
+done
+"$step" "$@"
