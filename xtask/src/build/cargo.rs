@@ -87,10 +87,6 @@ impl Cargo {
         Ok(executables)
     }
 
-    pub fn target_dir(&self, project: &Project) -> Result<PathBuf> {
-        Ok(self.metadata(project)?.target_directory)
-    }
-
     fn metadata(&self, project: &Project) -> Result<Metadata> {
         let json = self.output(project, &["metadata", "--no-deps", "--format-version", "1"])?;
         Ok(serde_json::from_str(&json)?)

@@ -1,0 +1,133 @@
+//! `docker/`: the image that ships the functions, and its compose file.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use clickhouse_udf_kit::testing::{Bundle, Client};
+use serde_json::json;
+use tempfile::{TempDir, tempdir};
+
+use crate::stand_ins::{self, Tag, docker, inspect};
+use crate::support::{kit, repository, run, wait_until, wall_binary};
+
+const PASSWORD: &str = "only for this test";
+
+/// A copy of `docker/` with the bundle in it, and the name of its build.
+fn context() -> (TempDir, String) {
+    let directory = tempdir().unwrap();
+    let files = ["Dockerfile", "compose.yaml", "config.d"];
+    run(Command::new("cp")
+        .current_dir(repository().join("docker"))
+        .arg("-r")
+        .args(files)
+        .arg(directory.path()))
+    .exited(0);
+    run(kit(directory.path())
+        .args(["package", "--out", "bundle", "--prebuilt"])
+        .arg(wall_binary()))
+    .exited(0);
+    let bundle = Bundle::open(&directory.path().join("bundle")).unwrap();
+    (directory, bundle.manifest().hash.clone())
+}
+
+#[track_caller]
+fn assert_serves(container: &str, build: &str) {
+    let address = docker(&["port", container, "8123"]);
+    assert!(address.starts_with("127.0.0.1:"), "{address}");
+    let client = Client::new(&format!("http://{address}"), "default", PASSWORD).unwrap();
+    wait_until("the server answers", || client.execute("SELECT 1").is_ok());
+    assert_eq!(
+        client.text("SELECT clickhouse_udf_build(0)").unwrap(),
+        build
+    );
+    assert_eq!(
+        client.text("SELECT wall_design_error('') IS NULL").unwrap(),
+        "1"
+    );
+}
+
+struct Container(String);
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        run(Command::new("docker").args(["rm", "--force", "--volumes", &self.0]));
+    }
+}
+
+struct Compose {
+    directory: PathBuf,
+    project: String,
+}
+
+impl Compose {
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("docker");
+        command.arg("compose");
+        if run(Command::new("docker").args(["compose", "version"])).status != Some(0) {
+            command = Command::new("docker-compose");
+        }
+        command
+            .current_dir(&self.directory)
+            .args(["--project-name", &self.project])
+            .args(arguments)
+            .env("BASE", stand_ins::image())
+            .env("CLICKHOUSE_PASSWORD", PASSWORD)
+            .env("CLICKHOUSE_HTTP_PORT", "0");
+        command
+    }
+}
+
+impl Drop for Compose {
+    fn drop(&mut self) {
+        run(&mut self.command(&["down", "--volumes", "--rmi", "local"]));
+    }
+}
+
+#[test]
+#[ignore = "slow tier: needs Docker"]
+fn the_image_serves_the_bundle() {
+    let (directory, build) = context();
+    let image = Tag::unique("clickhouse-udf-stand-in");
+    let base = format!("BASE={}", stand_ins::image());
+    let path = directory.path().to_str().unwrap();
+    // The label keeps the image apart from the one that Compose builds and removes.
+    docker(&[
+        "build",
+        "--build-arg",
+        &base,
+        "--label",
+        &image.0,
+        "--tag",
+        &image.0,
+        path,
+    ]);
+    let started = run(Command::new("docker")
+        .args(["run", "--detach", "--publish", "127.0.0.1::8123"])
+        .args(["--env", "CLICKHOUSE_PASSWORD", &image.0])
+        .env("CLICKHOUSE_PASSWORD", PASSWORD));
+    let container = Container(started.exited(0).stdout.trim().to_owned());
+    assert_serves(&container.0, &build);
+}
+
+#[test]
+#[ignore = "slow tier: needs Docker Compose"]
+fn compose_serves_the_bundle_with_the_caps() {
+    let (directory, build) = context();
+    let compose = Compose {
+        directory: directory.path().to_owned(),
+        project: format!("clickhouse-udf-test-{}", std::process::id()),
+    };
+    let refused = run(compose
+        .command(&["config"])
+        .env_remove("CLICKHOUSE_PASSWORD"));
+    assert_ne!(refused.said("choose a password").status, Some(0));
+
+    run(&mut compose.command(&["up", "--build", "--detach"])).exited(0);
+    let listed = run(&mut compose.command(&["ps", "--quiet"])).exited(0);
+    let container = listed.stdout.trim();
+    assert_serves(container, &build);
+    let host = &inspect(container)["HostConfig"];
+    assert_eq!(host["LogConfig"], stand_ins::log_cap());
+    assert_eq!(host["PortBindings"].as_object().unwrap().len(), 1);
+    assert_eq!(host["PublishAllPorts"], json!(false));
+}

@@ -1,0 +1,234 @@
+//! The flakes, the NixOS module and the workflows that use them: real Nix, on a stand-in for nixpkgs.
+
+use std::fs;
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use clickhouse_udf_kit::testing::{self, Bundle, Client, DEFAULT_VERSION};
+use serde_json::{Value, json};
+
+use crate::stand_ins::{self, Nix};
+use crate::support::{code_blocks, kit, repository, run, wait_until, wall_binary, write};
+use crate::workflows::Workflow;
+
+const SCENARIO: &str = "lintel";
+
+fn derivation(nix: &Nix, package: &str) -> String {
+    nix.run(&["eval", "--raw", &format!(".#{package}.drvPath")])
+        .stdout
+}
+
+fn append_line(path: &Path) {
+    write(path, fs::read_to_string(path).unwrap() + "\n");
+}
+
+#[test]
+#[ignore = "slow tier: needs Nix"]
+fn only_what_the_build_reads_rebuilds_it() {
+    let nix = Nix::with_checkout();
+    let derivations = || ["kit", "clickhouse-udf"].map(|package| derivation(&nix, package));
+    let before = derivations();
+    for file in [
+        "dbt/models/staging/wall_summary.sql",
+        "docs/nix.md",
+        "docker/Dockerfile",
+    ] {
+        append_line(&nix.project().join(file));
+    }
+    assert_eq!(derivations(), before);
+
+    append_line(&nix.project().join("udf/functions/src/main.rs"));
+    let [kit, functions] = derivations();
+    assert_eq!(kit, before[0]);
+    assert_ne!(functions, before[1]);
+}
+
+/// One test, since each part needs the build.
+#[test]
+#[ignore = "slow tier: builds with Nix, and needs Docker"]
+fn the_flake_builds_what_is_tested_and_shipped() {
+    let nix = Nix::with_checkout();
+    keep_one_scenario(&nix.project().join("dbt/scenarios"));
+    nix.run(&["build", ".#clickhouse-udf"]);
+    let output = nix.project().join("result");
+    let bundle = Bundle::open(&output.join("share/clickhouse-udf")).unwrap();
+
+    // Another checkout, another target directory, and the same bytes.
+    let ours = Bundle::new(&[wall_binary().to_owned()]).unwrap();
+    assert_eq!(bundle.manifest(), ours.manifest());
+
+    the_output_is_tested_without_cargo(&nix, &output);
+    nix.run(&["flake", "check"]);
+    the_module_loads_the_build(&nix, &bundle.manifest().hash);
+    the_dbt_workflow_passes_and_fails(&nix);
+    the_release_workflow_archives_the_bundle(&nix, &bundle);
+}
+
+#[test]
+#[ignore = "slow tier: builds with Nix"]
+fn a_new_project_builds() {
+    let nix = Nix::with_project(|project| {
+        run(kit(project.parent().unwrap())
+            .args(["new", "project", "--path"])
+            .arg(repository()))
+        .exited(0);
+        // Nix would see only what git tracks.
+        let _ = fs::remove_dir_all(project.join(".git"));
+    });
+    nix.run(&["flake", "check", "--no-build"]);
+    nix.run(&["build"]);
+    let output = nix.project().join("result");
+    Bundle::open(&output.join("share/project")).unwrap();
+    run(Command::new(output.join("bin/project")).arg("describe"))
+        .exited(0)
+        .said("order_total");
+}
+
+fn keep_one_scenario(scenarios: &Path) {
+    for entry in fs::read_dir(scenarios).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() && !path.ends_with(SCENARIO) {
+            fs::remove_dir_all(path).unwrap();
+        }
+    }
+}
+
+fn the_output_is_tested_without_cargo(nix: &Nix, output: &Path) {
+    testing::dbt_python().unwrap();
+    let kit = nix.run(&["eval", "--raw", ".#kit.outPath"]).stdout;
+    run(Command::new(Path::new(&kit).join("bin/cargo-udf"))
+        .args(["test-dbt", "--engine", "embedded"])
+        .current_dir(nix.project())
+        .env("PATH", output.join("bin")))
+    .exited(0)
+    .said("since cargo is not on PATH")
+    .said("1 passed, 0 failed");
+}
+
+struct Service(Child);
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// Does what NixOS would do with the module's definitions, beside a function of the server's own.
+fn the_module_loads_the_build(nix: &Nix, build: &str) {
+    let root = nix.project().with_file_name("machine");
+    let scripts = root.join("it's data/user_scripts");
+    let evaluate = |settings: &str| -> Value {
+        let apply = format!(
+            r#"module: let nixpkgs = builtins.getFlake "path:{}"; in nixpkgs.lib.definitionsOf {{
+                 inherit module;
+                 inherit (nixpkgs) lib;
+                 pkgs = nixpkgs.legacyPackages.${{builtins.currentSystem}};
+                 settings = {settings};
+               }}"#,
+            stand_ins::nixpkgs().display()
+        );
+        let json = nix.run(&[
+            "eval",
+            "--json",
+            ".#nixosModules.default",
+            "--apply",
+            &apply,
+        ]);
+        serde_json::from_str(&json.stdout).unwrap()
+    };
+    assert_eq!(evaluate("{ }"), json!({}));
+    let example = &code_blocks("docs/nix.md", "nix")[0];
+    let enable = example
+        .lines()
+        .find(|line| line.contains(".enable"))
+        .unwrap();
+    let defined = evaluate(&format!(
+        "{{ {enable} services.clickhouse.functions.clickhouse-udf.scriptsDirectory = {scripts:?}; }}"
+    ));
+
+    let service = &defined["systemd"]["services"]["clickhouse"];
+    let package = nix.project().join("result").canonicalize().unwrap();
+    assert_eq!(service["restartTriggers"], json!([package]));
+    run(Command::new("bash").args(["-ec", service["preStart"].as_str().unwrap()])).exited(0);
+    for (path, file) in defined["environment"]["etc"].as_object().unwrap() {
+        write(root.join(path), file["text"].as_str().unwrap());
+    }
+
+    let address = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let config = root.join("clickhouse-server/config.xml");
+    let settings = json!({
+        "http_port": address.port(),
+        "listen_host": "127.0.0.1",
+        "path": root.join("data/"),
+        "user_scripts_path": scripts.join(""),
+        "user_defined_executable_functions_config": "*_function.*ml",
+        "users": {"default": {"password": "secret"}},
+    });
+    let xml = |root, content| quick_xml::se::to_string_with_root(root, &content).unwrap();
+    write(&config, xml("clickhouse", settings));
+    let own = json!({"function": {
+        "name": "own", "type": "executable", "command": "cat", "execute_direct": 0,
+        "format": "TabSeparated", "argument": {"type": "UInt8"}, "return_type": "UInt8",
+    }});
+    write(
+        config.with_file_name("own_function.xml"),
+        xml("functions", own),
+    );
+    let server = Command::new(nix.tools().join("clickhouse"))
+        .args(["server", "--config-file"])
+        .arg(&config)
+        .stdin(Stdio::null())
+        .spawn();
+    let _server = Service(server.unwrap());
+    let client = Client::new(&format!("http://{address}"), "default", "secret").unwrap();
+    wait_until("the server answers", || client.execute("SELECT 1").is_ok());
+    assert_eq!(
+        client.text("SELECT clickhouse_udf_build(0)").unwrap(),
+        build
+    );
+    assert_eq!(client.text("SELECT own(7)").unwrap(), "7");
+}
+
+fn the_dbt_workflow_passes_and_fails(nix: &Nix) {
+    let image = stand_ins::official_tag();
+    let workflow = Workflow::new("dbt-test.yml", nix, &[("CLICKHOUSE", image.version())]);
+    workflow.step("test", "Name the build").exited(0);
+    workflow.step("test", "Build").exited(0);
+    assert!(workflow.temporary("nix-cache/nix-cache-info").exists());
+    workflow
+        .step("test", "Test")
+        .exited(0)
+        .said(&format!("started ClickHouse {DEFAULT_VERSION}"));
+
+    let expected = format!("dbt/scenarios/{SCENARIO}/01-saved/expected/wall_summary.jsonl");
+    write(
+        nix.project().join(&expected),
+        "{\"wall_design_key\":\"absent\"}\n",
+    );
+    workflow
+        .step("test", "Test")
+        .exited(1)
+        .said(&format!("::error file={expected},"));
+    assert!(workflow.temporary("logs/clickhouse.log").exists());
+}
+
+fn the_release_workflow_archives_the_bundle(nix: &Nix, bundle: &Bundle) {
+    let variables = [("PROCESSOR", "x86_64"), ("GITHUB_REF_NAME", "v0.1.0")];
+    let workflow = Workflow::new("release.yml", nix, &variables);
+    workflow.step("bundle", "Build").exited(0);
+    workflow.step("bundle", "Archive").exited(0);
+    workflow.step("publish", "Write the checksums").exited(0);
+
+    let downloads = nix.project().join("dist");
+    let unpack = code_blocks("docs/github-actions.md", "sh").pop().unwrap();
+    run(Command::new("bash")
+        .args(["-ec", &unpack])
+        .current_dir(&downloads))
+    .exited(0);
+    let released = Bundle::open(&downloads.join("clickhouse-udf")).unwrap();
+    assert_eq!(released.manifest(), bundle.manifest());
+}
