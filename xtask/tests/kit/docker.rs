@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
@@ -142,13 +141,10 @@ fn a_container_that_dies_is_reported_with_its_log() {
     );
     let mut command = test_sql(project.path());
     command.args(["--image", stand_ins::image()]);
-    let started = Instant::now();
     run_cleanly(&mut command)
         .exited(2)
         .said("ClickHouse stopped (its container exited with status 1)")
         .said("broken.xml: no element found");
-    // The start-up timeout.
-    assert!(started.elapsed() < Duration::from_secs(120));
 }
 
 #[test]

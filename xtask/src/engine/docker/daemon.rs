@@ -10,6 +10,7 @@ use testcontainers::GenericImage;
 use testcontainers::bollard::Docker;
 use testcontainers::bollard::errors::Error;
 use testcontainers::core::client::docker_client_instance;
+use testcontainers::core::error::{ClientError, TestcontainersError};
 use testcontainers::runners::AsyncRunner;
 use tokio::runtime::Runtime;
 
@@ -69,15 +70,18 @@ impl Daemon {
         }
         ui::progress(format!("pulling {name}"));
         let _spinner = ui::spinner();
-        block_on(reference(name).pull_image())
-            .map(drop)
-            .map_err(|error| {
-                anyhow!(
-                    "Docker does not have the image {name} and cannot pull it ({}): \
-                 check --clickhouse and --image, or use --engine embedded",
-                    cause(error.into())
-                )
-            })?;
+        if let Err(error) = block_on(reference(name).pull_image()) {
+            let reason = match error {
+                TestcontainersError::Client(ClientError::PullImage { err, .. }) => {
+                    cause(err.into())
+                }
+                other => cause(other.into()),
+            };
+            bail!(
+                "Docker does not have the image {name} and cannot pull it ({reason}): \
+                 check --clickhouse and --image, or use --engine embedded"
+            );
+        }
         self.find(name)?
             .with_context(|| format!("{name} is gone again after its pull"))
     }
