@@ -133,6 +133,7 @@ fn read(path: &Path, columns: &Columns, protos: &Protos) -> Result<Vec<Row>, Pro
         for (name, cell) in &mut row.cells {
             let encoded = columns
                 .find(name)
+                .inspect(|column| column.respell_time(cell))
                 .and_then(|column| column.encode(cell, protos));
             encoded.map_err(|error| problem(format!("{error:#}")))?;
         }

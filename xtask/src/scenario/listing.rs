@@ -48,5 +48,6 @@ pub fn stem(path: &Path) -> String {
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found == extension)
+    path.extension()
+        .is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

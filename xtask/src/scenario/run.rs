@@ -37,6 +37,8 @@ pub struct Run<'a> {
     options: Options,
     protos: Protos,
     relations: Vec<Relation>,
+    /// A unit test brings its own rows, so one that passed need not run in each later step.
+    unit_tests_passed: bool,
     verdict: Verdict,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Run<'a> {
             options,
             protos: Protos::of(project),
             relations: Vec::new(),
+            unit_tests_passed: false,
             verdict: Verdict::default(),
         }
     }
@@ -129,7 +132,10 @@ impl<'a> Run<'a> {
 
     /// Whether dbt succeeded.
     fn run_dbt(&mut self, step: &Step, words: &[String]) -> Result<bool> {
-        let command = arguments::command(words, &self.options.dbt_arguments);
+        let mut command = arguments::command(words, &self.options.dbt_arguments);
+        if words.is_empty() && self.unit_tests_passed {
+            command.push("--exclude-resource-type=unit_test".to_owned());
+        }
         let report = self.dbt.run(&command)?;
         // dbt reports a server that has died as a failure of each model.
         self.client.execute("SELECT 1")?;
@@ -158,6 +164,8 @@ impl<'a> Run<'a> {
             let message = format!("`dbt {}` selects nothing", shell_words::join(&command));
             return Err(Problem::new(&step.directory, None, message).into());
         }
+        let ran = |kind: &str| report.counts.contains_key(kind);
+        self.unit_tests_passed |= succeeded && words.is_empty() && ran("unit_test") && ran("model");
         let tests = ["test", "unit_test"]
             .iter()
             .filter_map(|kind| report.counts.get(*kind));

@@ -14,6 +14,10 @@ fn rows_are_compared_in_any_order_and_by_the_named_columns() {
         "{\"price\":3.0,\"id\":2}\n{\"id\":\"1\",\"price\":15e-1}",
     );
     shop.query("some-columns", TWO_ROWS, "{\"id\":1}\n{\"id\":2}");
+    let noon = r#"{"time":"2026-03-04T12:00:00Z"}"#;
+    let noon_in = |zone| format!("SELECT toDateTime64('2026-03-04 12:00:00', 3, '{zone}') AS time");
+    shop.query("utc", &noon_in("UTC"), noon);
+    shop.query("tokyo", &noon_in("Asia/Tokyo"), noon);
     shop.query("no-rows", "SELECT 1 WHERE 0", "");
     shop.query(
         "bytes",
@@ -44,6 +48,7 @@ fn rows_are_compared_in_any_order_and_by_the_named_columns() {
     .exited(1)
     .said("ok   reordered")
     .said("ok   some-columns")
+    .said("ok   utc")
     .said("ok   no-rows")
     .said("ok   bytes")
     .said("changed/01/expected/rows.jsonl:2: query rows differs")
@@ -53,7 +58,7 @@ fn rows_are_compared_in_any_order_and_by_the_named_columns() {
     .said("rows expected: 0, found: 2")
     .said(r#"has no column "prize"; did you mean "price"?"#)
     .said("ragged/01/expected/rows.jsonl:2: every row must name the same columns")
-    .said("4 passed, 7 failed");
+    .said("5 passed, 8 failed");
 }
 
 #[test]

@@ -60,3 +60,30 @@ fn a_project_without_dbt_is_sent_to_test_sql() {
         .said("there is no dbt/dbt_project.yml")
         .said("test-sql");
 }
+
+#[test]
+fn a_unit_test_runs_until_it_has_passed() {
+    let shop = Shop::new();
+    shop.write(
+        "dbt/models/errors.sql",
+        "SELECT wall_design_error(payload) IS NULL AS valid FROM {{ ref('orders') }}",
+    );
+    shop.step("a", "expected/errors.jsonl", "");
+    shop.step("b", "expected/errors.jsonl", "");
+    let expecting = |valid: u8| {
+        let test = format!(
+            "unit_tests: [{{name: bad_bytes, model: errors, expect: {{rows: [{{valid: {valid}}}]}},
+               given: [{{input: ref('orders'), rows: [{{payload: x}}]}}]}}]"
+        );
+        shop.write("dbt/models/errors.yml", test);
+        shop.test(&[])
+    };
+    expecting(1)
+        .exited(1)
+        .said("errors.yml: unit test bad_bytes")
+        .said("0 passed, 2 failed");
+    expecting(0)
+        .exited(0)
+        .said("ok   a (1 step, 1 dbt test,")
+        .said("ok   b (1 step, 1 check,");
+}

@@ -37,6 +37,10 @@ fn a_bad_fixture_is_refused_with_its_file_and_line() {
             r#"{"id":-1}"#.to_owned(),
             r#"column id: "-1" is not a UInt64"#,
         ),
+        (
+            r#"{"placed":"03/04/2026"}"#.to_owned(),
+            r#"column placed: write "03/04/2026" with its year first"#,
+        ),
         (r#"{"id":[1]}"#.to_owned(), "Code: "),
         (
             r#"{"payload":{"type":"shop.v1.Order"}}"#.to_owned(),
@@ -118,7 +122,7 @@ fn cells_load_as_the_bytes_that_they_name() {
     shop.step("versions", ORDERS, "{\"id\":1}\n{\"id\":1,\"version\":2}\n");
     shop.step(
         "versions",
-        "shop.orders.later.jsonl",
+        "shop.orders.later.JSONL",
         r#"{"id":1,"version":3}"#,
     );
     shop.query(

@@ -8,7 +8,8 @@ use crate::support::{Ran, kit, run, wall_binary, write};
 
 const SOURCES: &str = "
 CREATE DATABASE shop;
-CREATE TABLE shop.orders (id UInt64, version UInt8 DEFAULT 1, payload String, twice UInt64 ALIAS id * 2)
+CREATE TABLE shop.orders
+(id UInt64, version UInt8 DEFAULT 1, payload String, placed DateTime, twice UInt64 ALIAS id * 2)
 ENGINE = ReplacingMergeTree(version) ORDER BY id;
 ";
 const PROTO: &str = r#"
