@@ -20,6 +20,7 @@ pub struct Input {
     /// The start of a piped statement.
     pending: String,
     ended: bool,
+    had_statement: bool,
 }
 
 struct Terminal {
@@ -42,6 +43,7 @@ impl Input {
             ready: VecDeque::new(),
             pending: String::new(),
             ended: false,
+            had_statement: false,
         };
         Ok((input, Printer(printer)))
     }
@@ -50,10 +52,16 @@ impl Input {
         self.terminal.is_some()
     }
 
+    /// Whether nobody is there to type, as in a background job.
+    pub fn was_absent(&self) -> bool {
+        !self.is_terminal() && !self.had_statement
+    }
+
     pub fn next_statement(&mut self) -> Result<Option<String>> {
         while self.ready.is_empty() && !self.ended {
             self.read_more()?;
         }
+        self.had_statement |= !self.ready.is_empty();
         let is_exit = |statement: &String| matches!(statement.trim(), "exit" | "quit" | "\\q");
         Ok(self.ready.pop_front().filter(|next| !is_exit(next)))
     }

@@ -59,9 +59,8 @@ pub fn serve(server: &Server, reloader: Reloader<'_>) -> Result<Outcome> {
         let (_running, stopped) = mpsc::channel::<()>();
         let shared = &shared;
         let background = scope.spawn(move || follow(shared, printer, &stopped));
-        let (mut statements, mut outcome) = (0, Outcome::Success);
+        let mut outcome = Outcome::Success;
         while let Some(statement) = input.next_statement()? {
-            statements += 1;
             let mut shared = lock(shared);
             // A query typed just after a save gets the new build's answer.
             if let Some(news) = shared.reloader.refresh(server, || ()) {
@@ -83,7 +82,7 @@ pub fn serve(server: &Server, reloader: Reloader<'_>) -> Result<Outcome> {
                 }
             }
         }
-        if statements == 0 && !input.is_terminal() {
+        if input.was_absent() {
             ui::progress("there is no input: serving until interrupted");
             background.join().expect("the background thread panicked")?;
         }

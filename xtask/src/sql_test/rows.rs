@@ -30,10 +30,12 @@ pub fn normalized(row: &str) -> String {
 /// Whether this line, inside a record, shows that the next record has begun.
 pub fn is_syntax(line: &str) -> bool {
     let words: Vec<&str> = line.split_whitespace().take(2).collect();
-    matches!(
-        words[..],
-        ["----"] | ["statement", "ok" | "error"] | ["query", "error"]
-    )
+    match words[..] {
+        ["----"] | ["statement", "ok" | "error"] | ["query", "error"] => true,
+        // Only the usual letters, since SQL can have a line such as `query AS text`.
+        ["query", letters] => letters.chars().all(|letter| "ITR".contains(letter)),
+        _ => false,
+    }
 }
 
 fn value(bytes: &[u8]) -> String {

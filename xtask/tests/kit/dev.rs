@@ -156,6 +156,13 @@ fn the_prompt_edits_lines_and_has_colour_unless_told_not_to() {
 }
 
 #[test]
+fn exit_stops_it_even_as_the_first_statement() {
+    DevSession::start(dev(wall_binary()))
+        .send("exit;\n")
+        .exited(0);
+}
+
+#[test]
 fn a_port_that_is_taken_is_named() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port().to_string();

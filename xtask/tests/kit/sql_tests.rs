@@ -212,6 +212,10 @@ fn a_bad_file_is_refused_before_a_server_starts() {
             "a.slt:1: this record runs into the next",
         ),
         (
+            "query error\nSELECT x\nquery I\nSELECT 1\n----\n1\n",
+            "a.slt:1: this record runs into the next",
+        ),
+        (
             "\nquery I\nSELECT f({\"@type\": \"no.Such\"})\n",
             "a.slt:2: ",
         ),
