@@ -7,3 +7,7 @@ struct Functions;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/types.md")]
 struct Types;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

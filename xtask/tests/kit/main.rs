@@ -9,6 +9,7 @@ mod doctor;
 mod engines;
 mod front;
 mod image;
+mod manual;
 mod new;
 mod nix;
 mod own_project;
