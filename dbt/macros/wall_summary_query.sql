@@ -12,7 +12,6 @@ select
     result.parents as segment_parents
 from {{ clickhouse_udf.results(
     source('rotunda', 'wall_designs'), key='key', version='version', deleted='deleted',
-    function='wall_summary', arguments=['raw_value'], binary='clickhouse-udf'
+    function='wall_summary', arguments=['raw_value'], binary='clickhouse-udf', where='notEmpty(result.id)'
 ) }}
-{{ clickhouse_udf.keep_if('notEmpty(result.id)') }}
 {% endmacro %}

@@ -2,13 +2,14 @@
     Compiles to a subquery that calls the function, so unit tests and `dbt show` work on any model.
     The materializations of this package find it by its two comments and put their storage there.
 #}
-{% macro results(relation, function, arguments, key, version, deleted=none, binary=none, fingerprint=none) -%}
+{% macro results(relation, function, arguments, key, version, deleted=none, binary=none, where=none, fingerprint=none) -%}
     {%- set table = clickhouse_udf._versioned_table(relation, key, version, deleted) -%}
     {%- set job = {
         'table': table,
         'function': function,
         'arguments': clickhouse_udf._as_list(arguments),
         'binary': binary,
+        'where': where,
         'fingerprint': fingerprint,
     } -%}
     {%- for name in table.key + table.version if name == 'result' -%}
@@ -18,8 +19,12 @@
 (
     select {{ clickhouse_udf._identity(job) }}, _result as result
     from {{ clickhouse_udf._current_rows(table, clickhouse_udf._inputs(job)) }}
-    {#- ClickHouse would copy a plain call into each filter on its result. It can't see through this. #}
-    array join [{{ clickhouse_udf._names(function) }}({{ clickhouse_udf._argument_names(job) | join(', ') }})] as _result
+    {#-
+        A reader's filter on the key passes an ARRAY JOIN on its way to the function. Up to 26.3 it would
+        not pass a plain call that has a WHERE on its result, and on 24.8 it passes no WHERE at all.
+    #}
+    {%- set call = '[' ~ clickhouse_udf._call(job) ~ ']' %}
+    array join {{ 'arrayFilter(result -> (' ~ where ~ '), ' ~ call ~ ')' if where else call }} as _result
 ) as results
 -- end of clickhouse_udf.results
 {% endmacro %}
@@ -51,6 +56,11 @@
     {%- for name in clickhouse_udf._argument_names(job) -%}
         , ({{ job.arguments[loop.index0] }}) as {{ name }}
     {%- endfor -%}
+{%- endmacro %}
+
+
+{% macro _call(job) -%}
+    {{ clickhouse_udf._names(job.function) }}({{ clickhouse_udf._argument_names(job) | join(', ') }})
 {%- endmacro %}
 
 

@@ -67,7 +67,7 @@
     {%- set key = clickhouse_udf._names(job.table.key) -%}
     {%- set state = clickhouse_udf._state(job) -%}
     {%- set inputs = clickhouse_udf._stored_inputs(job) -%}
-    {%- set version_function = modules.re.sub('\\W', '_', job.binary) | lower ~ '_version' -%}
+    {%- set version_function = modules.re.sub('\\W', '_', job.binary) ~ '_version' -%}
     {%- set is_stale -%}
         _function_version != (select {{ clickhouse_udf._names(version_function) }}({{ clickhouse_udf._literal(job.function) }}))
     {%- endset -%}

@@ -98,12 +98,13 @@
 {# The model's query, with storage in the place of its call of results(). #}
 {% macro _reading_storage(found, storage) -%}
     {%- set final = 'final' if storage.is_replacing -%}
+    {%- set where = 'where ' ~ found.job.where if found.job.where -%}
     {{ found.before }}
-    {% if '*' in found.before ~ found.after -%}
-        (select {{ clickhouse_udf._identity(found.job) }}, result from {{ storage.table }} {{ final }}) as results
+    {% if '*' in found.before ~ found.after or where and found.after | trim -%}
+        (select {{ clickhouse_udf._identity(found.job) }}, result from {{ storage.table }} {{ final }} {{ where }}) as results
     {%- else -%}
         {#- Nothing can see the other columns, and with no subquery only the fields in use are read. #}
-        {{ storage.table }} as results {{ final }}
+        {{ storage.table }} as results {{ final }} {{ where }}
     {%- endif %}
     {{ found.after }}
 {%- endmacro %}

@@ -27,9 +27,7 @@
 {% macro _described_columns(job) %}
     {% set query %}
         describe (
-            select
-                {{ clickhouse_udf._identity(job) }},
-                {{ clickhouse_udf._names(job.function) }}({{ clickhouse_udf._argument_names(job) | join(', ') }}) as result
+            select {{ clickhouse_udf._identity(job) }}, {{ clickhouse_udf._call(job) }} as result
             from (select {{ clickhouse_udf._inputs(job) }} from {{ job.table.sql }})
         )
         settings print_pretty_type_names = 0
