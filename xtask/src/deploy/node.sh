@@ -159,16 +159,20 @@ edit() {
     done
 }
 
+# finish STATUS
 finish() {
-    status=$?
+    # A killed kit ends the input and sends a signal at once, and that must not cut this short.
+    trap '' HUP INT PIPE TERM
+    trap - EXIT
     set +e
     rm -f "$scripts/$temporary" "$scripts/$temporary".* "$config/$temporary".*
     [ "$step" != lock ] || unlock
-    [ $status -gt 128 ] || fields clickhouse-udf-end $status
+    [ "$1" -gt 128 ] || fields clickhouse-udf-end "$1"
+    exit "$1"
 }
 
-trap finish EXIT
-trap 'exit 143' HUP INT PIPE TERM
+trap 'finish $?' EXIT
+trap 'finish 143' HUP INT PIPE TERM
 fields '' clickhouse-udf-begin
 for directory in "$scripts" "$config"; do
     [ -d "$directory" ] || fail "there is no directory $directory"

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod completions;
+mod deploy;
 mod dev;
 mod dev_session;
 mod docker;
@@ -19,6 +20,7 @@ mod scenarios;
 mod sql_tests;
 mod stand_ins;
 mod start_up;
+mod stored;
 mod support;
 mod terminal;
 mod workflows;

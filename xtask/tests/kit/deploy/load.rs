@@ -1,0 +1,150 @@
+//! Switching under continuous queries and inserts.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use clickhouse_udf_kit::testing::{self, Client};
+
+use super::builds::{Build, Release};
+use super::cluster::Cluster;
+use crate::support::wait_until;
+
+const ROWS_PER_INSERT: u64 = 100;
+const LONGEST_LOAD: Duration = Duration::from_secs(900);
+
+/// Ends the load, also when the test fails.
+struct Stop<'a>(&'a AtomicBool);
+
+impl Drop for Stop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+fn repeat(stop: &AtomicBool, mut work: impl FnMut(u64)) -> u64 {
+    let (start, mut count) = (Instant::now(), 0);
+    while !stop.load(Ordering::Relaxed) && start.elapsed() < LONGEST_LOAD {
+        work(count);
+        count += 1;
+    }
+    count
+}
+
+/// One call over many blocks, which gives the build that answered them all.
+fn query(client: &Client) -> String {
+    let sql = "SELECT groupUniqArray(answer.2), countIf(answer.1 != number * 2) \
+               FROM (SELECT number, double_stamped(number) AS answer FROM numbers_mt(5000)) \
+               SETTINGS max_block_size = 250, max_threads = 2";
+    let (mut builds, wrong) = client.rows::<(Vec<String>, u64)>(sql).unwrap().remove(0);
+    assert_eq!((builds.len(), wrong), (1, 0), "{builds:?}");
+    builds.remove(0)
+}
+
+/// The executables of the processes that the server has started.
+fn workers(server: u32) -> BTreeSet<String> {
+    let is_child = |process: &fs::DirEntry| {
+        fs::read_to_string(process.path().join("status"))
+            .is_ok_and(|status| status.contains(&format!("\nPPid:\t{server}\n")))
+    };
+    (fs::read_dir("/proc").unwrap().flatten().filter(is_child))
+        .map(|process| fs::read_link(process.path().join("exe")).unwrap_or("a zombie".into()))
+        .map(|path| path.file_name().unwrap().to_string_lossy().into_owned())
+        .collect()
+}
+
+fn switch_under_load(version: &str, switches: usize) {
+    let cluster = Cluster::of_versions(&[version]);
+    let client = cluster.nodes[0].client();
+    let mut stack = vec![Build::new(Release::First)];
+    cluster.deploy(&stack[0]).exited(0);
+    cluster.sql("CREATE TABLE input (n UInt64) ENGINE = Null");
+    cluster.sql(
+        "CREATE MATERIALIZED VIEW stored ENGINE = MergeTree ORDER BY n \
+         AS SELECT n, div_ten_stamped(n) AS answer FROM input",
+    );
+
+    let stop = AtomicBool::new(false);
+    let xml = cluster.nodes[0].functions_dir().join("sample_function.xml");
+    let (mut moments, mut mtimes) = (Vec::new(), Vec::new());
+    let (seen, queries, inserts) = std::thread::scope(|scope| {
+        let queries = scope.spawn(|| {
+            let mut seen = BTreeSet::new();
+            let count = repeat(&stop, |_| seen.extend([query(client)]));
+            (seen, count)
+        });
+        let inserts = scope.spawn(|| {
+            repeat(&stop, |count| {
+                let range = format!("{}, {ROWS_PER_INSERT}", count * ROWS_PER_INSERT);
+                let insert = format!("INSERT INTO input SELECT * FROM numbers({range})");
+                client.execute(&insert).unwrap();
+            })
+        });
+        let stopping = Stop(&stop);
+        for switch in 0..switches {
+            // Three steps forward and two back, to and fro across an appended field.
+            if switch % 5 < 3 {
+                stack.push(Build::new([Release::Grown, Release::First][switch % 2]));
+                cluster
+                    .deploy_with(stack.last().unwrap(), "--allow-breaking")
+                    .exited(0);
+            } else {
+                stack.pop();
+                cluster.run("rollback all --allow-breaking").exited(0);
+            }
+            moments.push(Instant::now());
+            mtimes.push(fs::metadata(&xml).unwrap().mtime());
+            assert_eq!(query(client), stack.last().unwrap().hash);
+        }
+        drop(stopping);
+        let (seen, queries) = queries.join().unwrap();
+        (seen, queries, inserts.join().unwrap())
+    });
+
+    let rows = inserts * ROWS_PER_INSERT;
+    let stored =
+        "SELECT count(), uniqExact(n), countIf(answer.1.1 * 10 + answer.1.2 = n) FROM stored";
+    assert_eq!(cluster.sql(stored), format!("{rows}\t{rows}\t{rows}"));
+    assert!(seen.len() > 1 && cluster.sql("SELECT uniqExact(answer.2) > 1 FROM stored") == "1");
+    let current = BTreeSet::from([stack.last().unwrap().file_name()]);
+    wait_until("the old workers are gone", || {
+        workers(cluster.nodes[0].process_id()) == current
+    });
+    cluster.assert_tidy();
+    // However many switches fall within a second, the server can tell their files apart.
+    assert!(
+        mtimes.is_sorted_by(|earlier, later| earlier < later),
+        "{mtimes:?}"
+    );
+
+    let in_a_second = |start: &Instant| {
+        let second = *start..*start + Duration::from_secs(1);
+        moments
+            .iter()
+            .filter(|moment| second.contains(*moment))
+            .count()
+    };
+    println!(
+        "{version}: {switches} switches, up to {} in a second, under {queries} queries and {inserts} inserts",
+        moments.iter().map(in_a_second).max().unwrap()
+    );
+}
+
+#[test]
+fn switches_under_load_fail_no_query_and_lose_no_row() {
+    switch_under_load(testing::DEFAULT_VERSION, 5);
+}
+
+#[test]
+#[ignore = "slow tier: a hundred switches"]
+fn a_hundred_switches_under_load() {
+    switch_under_load(testing::DEFAULT_VERSION, 100);
+}
+
+#[test]
+#[ignore = "slow tier: every engine version"]
+fn switches_under_load_on_every_version() {
+    testing::versions().for_each(|version| switch_under_load(version, 5));
+}

@@ -1,0 +1,119 @@
+//! One deploy at a time, and no lock for ever.
+
+use std::fs::{self, File};
+use std::process::{Child, Stdio};
+use std::time::{Duration, SystemTime};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::builds::{Build, Release};
+use super::cluster::{Cluster, LOCK};
+use crate::support::{Ran, wait_until, write};
+
+/// A deploy that waits before its switch until the project has a file `go`.
+fn paused_deploy(cluster: &Cluster, build: &Build) -> Child {
+    cluster.hook(
+        r#"if [ -n "$is_switch" ]; then touch paused; while [ -e hook ] && [ ! -e go ]; do sleep 0.05; done; fi"#,
+    );
+    let mut command = cluster.deploy_command(build, "");
+    command.env("GITHUB_ACTOR", "the first");
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    wait_until("the deploy pauses", || {
+        assert_eq!(child.try_wait().unwrap(), None);
+        cluster.path("paused").exists()
+    });
+    fs::remove_file(cluster.path("paused")).unwrap();
+    cluster.hook("");
+    child
+}
+
+fn finish(cluster: &Cluster, deploy: Child) -> Ran {
+    write(cluster.path("go"), "");
+    deploy.wait_with_output().unwrap().into()
+}
+
+/// The run's name and the process that holds its lock.
+fn holder(cluster: &Cluster) -> (String, Pid) {
+    let text = fs::read_link(cluster.nodes[0].scripts_dir().join(LOCK)).unwrap();
+    let words: Vec<&str> = text.to_str().unwrap().split(' ').collect();
+    (
+        words[0].to_owned(),
+        Pid::from_raw(words[1].parse().unwrap()).unwrap(),
+    )
+}
+
+#[test]
+fn a_second_deploy_is_refused_while_the_first_runs() {
+    let cluster = Cluster::start(1);
+    let [first, second] = [Release::First; 2].map(Build::new);
+    let running = paused_deploy(&cluster, &first);
+    cluster
+        .deploy(&second)
+        .exited(1)
+        .said("another deploy is running, started by the first");
+    cluster
+        .run("rollback all")
+        .exited(1)
+        .said("another deploy is running");
+    cluster
+        .run("status all")
+        .said("a deploy by the first is running");
+    finish(&cluster, running).exited(0);
+    cluster.assert_serves(&first);
+    cluster.assert_tidy();
+}
+
+#[test]
+fn a_lock_without_heartbeats_runs_out_and_its_owner_changes_nothing_more() {
+    let cluster = Cluster::start(1);
+    let [first, second] = [Release::First; 2].map(Build::new);
+    let asleep = paused_deploy(&cluster, &first);
+    // A laptop whose lid closed a while ago.
+    let (name, shell) = holder(&cluster);
+    let frozen = [Pid::from_child(&asleep), shell];
+    frozen
+        .iter()
+        .for_each(|pid| kill_process(*pid, Signal::STOP).unwrap());
+    let beat = cluster.nodes[0]
+        .scripts_dir()
+        .join(format!(".clickhouse-udf.beat.{name}"));
+    let long_ago = SystemTime::now() - Duration::from_secs(120);
+    File::open(beat).unwrap().set_modified(long_ago).unwrap();
+
+    let overtaking = cluster.deploy(&second);
+    frozen
+        .iter()
+        .for_each(|pid| kill_process(*pid, Signal::CONT).unwrap());
+    finish(&cluster, asleep).exited(1).said("has lost its lock");
+    overtaking.exited(0);
+    cluster.assert_serves(&second);
+    cluster.assert_tidy();
+}
+
+#[test]
+fn a_crash_of_the_lock_holder_or_ctrl_c_frees_the_node() {
+    let cluster = Cluster::start(1);
+    let [first, second] = [Release::First; 2].map(Build::new);
+    let mut crashed = paused_deploy(&cluster, &first);
+    let (_, shell) = holder(&cluster);
+    kill_process(shell, Signal::KILL).unwrap();
+    crashed.kill().unwrap();
+    crashed.wait().unwrap();
+    let process = format!("/proc/{}", shell.as_raw_pid());
+    wait_until("the holder is gone", || !fs::exists(&process).unwrap());
+    assert!(cluster.nodes[0].scripts_dir().join(LOCK).is_symlink());
+    cluster.deploy(&first).exited(0);
+
+    let interrupted = paused_deploy(&cluster, &second);
+    kill_process(Pid::from_child(&interrupted), Signal::INT).unwrap();
+    let ran = Ran::from(interrupted.wait_with_output().unwrap());
+    ran.exited(130).said("run the same command again");
+    assert!(!cluster.nodes[0].scripts_dir().join(LOCK).is_symlink());
+    cluster.assert_serves(&first);
+    cluster.deploy(&second).exited(0);
+    cluster.assert_tidy();
+}

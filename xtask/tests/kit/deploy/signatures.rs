@@ -1,0 +1,108 @@
+//! Changes that callers can see.
+
+use clickhouse_udf_kit::testing;
+
+use super::builds::{Build, Release};
+use super::cluster::Cluster;
+
+const DIVISION: &str = "Tuple(quotient UInt64, remainder UInt64)";
+
+#[test]
+fn a_breaking_change_needs_consent_and_names_what_uses_it() {
+    let cluster = Cluster::start(1);
+    let [first, reshaped] = [Release::First, Release::Reshaped].map(Build::new);
+    cluster.deploy(&first).exited(0);
+    cluster
+        .deploy(&reshaped)
+        .exited(1)
+        .said("used by no view or table");
+    for sql in [
+        "CREATE VIEW doubled AS SELECT double(number) FROM numbers(3)",
+        "CREATE VIEW stamped AS SELECT div_ten_stamped(number) FROM numbers(3)",
+        "CREATE VIEW versioned AS SELECT sample_version('div_ten')",
+        "CREATE TABLE filled (n UInt64, twice UInt64 DEFAULT double(n)) ENGINE = Memory",
+        "CREATE FUNCTION redouble AS n -> double(double(n))",
+        "CREATE VIEW unrelated AS SELECT 1 AS double, intDivOrZero(1, 2), sample_build(0)",
+    ] {
+        cluster.sql(sql);
+    }
+
+    let before = cluster.snapshot();
+    let ran = cluster.deploy(&reshaped).exited(1).said("--allow-breaking");
+    let plan = format!(
+        "build {} replaces {} on n0:
+  change double(text String) -> String
+         was double(number UInt64) -> UInt64
+         this breaks its callers
+         used by default.doubled, default.filled, function redouble
+  remove div_ten(number UInt64) -> {DIVISION}
+         this breaks its callers
+         used by default.stamped, default.versioned
+",
+        reshaped.hash, first.hash
+    );
+    assert_eq!(ran.stdout, plan);
+    assert_eq!(cluster.snapshot(), before);
+
+    cluster.deploy_with(&reshaped, "--allow-breaking").exited(0);
+    assert_eq!(cluster.sql("SELECT double('ab')"), "abab");
+    cluster
+        .run("rollback all")
+        .exited(1)
+        .said("default.doubled");
+    cluster.run("rollback all --allow-breaking").exited(0);
+    cluster.assert_serves(&first);
+}
+
+fn appended_fields_leave_views_as_they_were(version: &str) {
+    let cluster = Cluster::of_versions(&[version]);
+    cluster.deploy(&Build::new(Release::First)).exited(0);
+    let results = "tupleElement(div_ten(n), 'remainder') AS field, div_ten(n) AS whole, \
+                   [div_ten(n)] AS list, div_ten_stamped(n) AS stamped";
+    for sql in [
+        "CREATE TABLE input (n UInt64) ENGINE = Memory",
+        &format!("CREATE VIEW plain AS SELECT {results} FROM input"),
+        &format!("CREATE MATERIALIZED VIEW stored ENGINE = Memory AS SELECT {results} FROM input"),
+        &format!("CREATE TABLE filled (n UInt64, d {DIVISION} DEFAULT div_ten(n)) ENGINE = Memory"),
+        "CREATE TABLE other_input (n UInt64) ENGINE = Null",
+        "CREATE TABLE unnamed (d Tuple(UInt64, UInt64)) ENGINE = Memory",
+        "CREATE MATERIALIZED VIEW feed TO unnamed AS SELECT div_ten(n) AS d FROM other_input",
+        "INSERT INTO other_input VALUES (42)",
+    ] {
+        cluster.sql(sql);
+    }
+
+    let ran = cluster.deploy(&Build::new(Release::Grown)).exited(0);
+    ran.said("note: fields are appended")
+        .said("used by default.feed, default.filled, default.plain, default.stored");
+    assert_eq!(cluster.sql("SELECT div_ten(42)"), "(4,2,false)");
+    cluster.sql("INSERT INTO input VALUES (42)");
+    cluster.sql("INSERT INTO filled (n) VALUES (42)");
+    for view in ["plain", "stored"] {
+        let row = cluster.sql(&format!("SELECT field, whole, list, stamped.1 FROM {view}"));
+        assert_eq!(row, "2\t(4,2)\t[(4,2)]\t(4,2)", "{view} on {version}");
+    }
+    assert_eq!(cluster.sql("SELECT d FROM filled"), "(4,2)");
+
+    // The exception that the note names.
+    let insert = cluster.nodes[0]
+        .client()
+        .execute("INSERT INTO other_input VALUES (42)");
+    assert!(
+        insert
+            .unwrap_err()
+            .to_string()
+            .contains("same number of elements")
+    );
+}
+
+#[test]
+fn appended_fields_are_allowed_with_a_note() {
+    appended_fields_leave_views_as_they_were(testing::DEFAULT_VERSION);
+}
+
+#[test]
+#[ignore = "slow tier: every engine version"]
+fn appended_fields_are_harmless_on_every_version() {
+    testing::versions().for_each(appended_fields_leave_views_as_they_were);
+}

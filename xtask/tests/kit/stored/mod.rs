@@ -1,0 +1,135 @@
+//! The dbt package that stores results, and the wall models that use it.
+
+/// Makes tests of a `fn(&str)`: one on the default engine, and one in the slow tier on the others.
+macro_rules! on_every_engine {
+    ($($test:ident),+) => {$(
+        mod $test {
+            #[test]
+            fn on_the_default_engine() {
+                super::$test(clickhouse_udf_kit::testing::DEFAULT_VERSION);
+            }
+
+            #[test]
+            #[ignore = "slow tier: three more engines"]
+            fn on_older_engines() {
+                for version in crate::stored::older_versions() {
+                    println!("on ClickHouse {version}");
+                    super::$test(version);
+                }
+            }
+        }
+    )+};
+}
+
+mod builds;
+mod changes;
+mod format;
+mod histories;
+mod notes;
+mod reading;
+mod sources;
+mod walls;
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION, DbtSession};
+
+const STORED: [&str; 3] = ["live", "periodic", "cached"];
+
+fn older_versions() -> impl Iterator<Item = &'static str> {
+    testing::versions().filter(|version| *version != DEFAULT_VERSION)
+}
+
+/// A project's sessions by engine version. Tests take turns, since a start costs more than a test.
+struct Sessions(Mutex<BTreeMap<String, &'static Mutex<Option<DbtSession>>>>);
+
+/// A session with empty sources and no models.
+struct Turn(MutexGuard<'static, Option<DbtSession>>);
+
+impl Sessions {
+    const fn new() -> Self {
+        Self(Mutex::new(BTreeMap::new()))
+    }
+
+    fn take_turn(&self, root: &Path, version: &str, binaries: &[PathBuf]) -> Turn {
+        let slot = *(self.0.lock().unwrap())
+            .entry(version.to_owned())
+            .or_insert_with(|| Box::leak(Box::default()));
+        let mut turn = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let session =
+            turn.get_or_insert_with(|| DbtSession::start(root, version, binaries).unwrap());
+        session.reset().unwrap();
+        session.swap(binaries).unwrap();
+        Turn(turn)
+    }
+}
+
+impl Deref for Turn {
+    type Target = DbtSession;
+
+    fn deref(&self) -> &DbtSession {
+        self.0.as_ref().unwrap()
+    }
+}
+
+impl DerefMut for Turn {
+    fn deref_mut(&mut self) -> &mut DbtSession {
+        self.0.as_mut().unwrap()
+    }
+}
+
+impl Turn {
+    #[track_caller]
+    fn sql(&self, query: &str) -> String {
+        self.client().text(query).unwrap()
+    }
+
+    /// `dbt run --select WORDS`. Gives the number of rows that it sent to the function.
+    #[track_caller]
+    fn run(&mut self, words: &[&str], function: &str) -> u64 {
+        let before = self.rows_sent(function);
+        self.dbt(&[&["run", "--select"], words].concat()).unwrap();
+        self.rows_sent(function) - before
+    }
+
+    fn rows_sent(&self, function: &str) -> u64 {
+        let counts = testing::rows_sent(self.client()).unwrap();
+        counts.get(function).copied().unwrap_or(0)
+    }
+
+    /// Column names and types, then the sorted rows.
+    #[track_caller]
+    fn contents(&self, model: &str) -> String {
+        self.sql(&format!(
+            "SELECT * FROM {model} ORDER BY toString(tuple(*)) FORMAT TSVWithNamesAndTypes"
+        ))
+    }
+
+    /// Compares `VIEW_MODE` with `VIEW`, for each mode.
+    #[track_caller]
+    fn assert_equal_to_view(&self, view: &str, modes: &[&str]) {
+        let expected = self.contents(view);
+        for mode in modes {
+            assert_eq!(self.contents(&format!("{view}_{mode}")), expected, "{mode}");
+        }
+    }
+
+    /// The tables and materialized views behind a model.
+    fn behind(&self, model: &str) -> Vec<String> {
+        let names = self.sql(&format!(
+            "SELECT name FROM system.tables WHERE startsWith(name, '{model}__') ORDER BY name"
+        ));
+        names.lines().map(str::to_owned).collect()
+    }
+
+    #[track_caller]
+    fn storage_of(&self, model: &str) -> String {
+        let mut names = self.behind(model);
+        names.retain(|name| name.contains("__storage_"));
+        assert_eq!(names.len(), 1, "{names:?}");
+        names.remove(0)
+    }
+}

@@ -1,0 +1,103 @@
+//! `tests/notes`: another project, which installs the package and has functions of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use tempfile::NamedTempFile;
+
+use super::{Sessions, Turn};
+use crate::support::{repository, run, wait_until};
+
+pub const SIZE: &str = "note_size";
+pub const TITLE: &str = "note_title";
+
+#[derive(Clone, Copy)]
+pub enum Build {
+    First,
+    /// `note_size`, which declares no version, no longer counts empty pieces.
+    Edited,
+    /// `note_title` declares its next version, and `note_size` returns one more field.
+    Reworked,
+    WithoutTitles,
+}
+
+impl Build {
+    pub fn binaries(self) -> [PathBuf; 1] {
+        static ALL: LazyLock<[PathBuf; 4]> = LazyLock::new(|| {
+            [
+                "",
+                "notes/skip-empty-pieces",
+                "notes/new-titles,notes/appended-field",
+                "notes/no-titles",
+            ]
+            .map(compile)
+        });
+        [ALL[self as usize].clone()]
+    }
+}
+
+fn compile(features: &str) -> PathBuf {
+    // With the whole workspace's features, the dependencies are those that are built already.
+    let output = run(Command::new(env!("CARGO"))
+        .args(["build", "--workspace", "--bin", "notes"])
+        .args(["--message-format=json", "--features", features])
+        .current_dir(repository()));
+    let built = output.exited(0).stdout.lines().find_map(|line| {
+        let message: serde_json::Value = serde_json::from_str(line).unwrap();
+        message["executable"].as_str().map(PathBuf::from)
+    });
+    let name = format!("notes-{}", features.replace("notes/", ""));
+    let copy = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::copy(built.unwrap(), &copy).unwrap();
+    copy
+}
+
+pub fn root() -> PathBuf {
+    repository().join("xtask/tests/notes")
+}
+
+/// With the first build.
+pub fn session(version: &str) -> Turn {
+    static SESSIONS: Sessions = Sessions::new();
+    SESSIONS.take_turn(&root(), version, &Build::First.binaries())
+}
+
+impl Turn {
+    /// Each is `(id, edited_at, removed, body)`.
+    #[track_caller]
+    pub fn add_notes(&self, values: &str) {
+        self.sql(&insert_notes(values));
+    }
+
+    /// Each is `(draft id, revision, state, body, day)`.
+    #[track_caller]
+    pub fn add_drafts(&self, values: &str) {
+        self.sql(&format!("INSERT INTO app.drafts VALUES {values}"));
+    }
+}
+
+pub fn insert_notes(values: &str) -> String {
+    format!(
+        "INSERT INTO app.notes (id, edited_at, removed, body) SETTINGS async_insert = 0 VALUES {values}"
+    )
+}
+
+/// Keeps `note_size` from returning for one body, until dropped.
+pub struct Hold(NamedTempFile);
+
+impl Hold {
+    pub fn new() -> Self {
+        Self(NamedTempFile::new().unwrap())
+    }
+
+    pub fn body(&self) -> String {
+        format!("hold {}", self.0.path().display())
+    }
+
+    pub fn wait_for_the_call(&self) {
+        let is_reached = || self.0.path().metadata().unwrap().len() > 0;
+        wait_until("the function is called", is_reached);
+    }
+}

@@ -1,0 +1,111 @@
+//! This repository's dbt project as a whole.
+
+use std::fs;
+use std::path::Path;
+
+use clickhouse_udf_kit::testing::DEFAULT_VERSION;
+use serde_json::Value;
+
+use super::{Sessions, Turn, older_versions};
+use crate::support::{Ran, code_blocks, kit, repository, run, wall_binary, write};
+
+pub fn session(version: &str) -> Turn {
+    static SESSIONS: Sessions = Sessions::new();
+    SESSIONS.take_turn(repository(), version, &[wall_binary().to_owned()])
+}
+
+fn test_dbt(root: &Path, words: &[&str]) -> Ran {
+    run(kit(root)
+        .args(["test-dbt", "--engine", "embedded", "--prebuilt"])
+        .arg(wall_binary())
+        .args(words))
+}
+
+fn with_the_lintel(options: &[&str]) -> Turn {
+    let mut dbt = session(DEFAULT_VERSION);
+    let fixture = repository().join("dbt/scenarios/lintel/01-saved/rotunda.wall_designs.jsonl");
+    dbt.load("rotunda.wall_designs", fs::read(fixture).unwrap())
+        .unwrap();
+    dbt.dbt(&[&["run"], options].concat()).unwrap();
+    dbt
+}
+
+/// The scenario `one-key` is among them.
+#[test]
+#[ignore = "slow tier: three more engines"]
+fn every_scenario_passes_on_older_engines() {
+    for version in older_versions() {
+        test_dbt(repository(), &["--clickhouse", version])
+            .exited(0)
+            .said("ok   one-key");
+    }
+}
+
+#[test]
+fn one_model_can_be_selected_although_its_tests_read_others() {
+    test_dbt(repository(), &["invalid", "--", "--select", "wall_summary"])
+        .exited(0)
+        .said("2 dbt tests, 1 check, 1 unbuilt model skipped");
+}
+
+#[test]
+fn the_deleted_scenario_fails_without_final() {
+    let copy = tempfile::tempdir().unwrap();
+    for directory in ["dbt", "udf/wall/proto"] {
+        let entries = walkdir::WalkDir::new(repository().join(directory)).into_iter();
+        let is_generated = |name: &str| ["target", "logs", "dbt_packages"].contains(&name);
+        for entry in entries.filter_entry(|e| !is_generated(&e.file_name().to_string_lossy())) {
+            let path = entry.unwrap().into_path();
+            if path.is_file() {
+                let relative = path.strip_prefix(repository()).unwrap();
+                write(copy.path().join(relative), fs::read(&path).unwrap());
+            }
+        }
+    }
+    let reader = (copy.path()).join("dbt/packages/clickhouse_udf/macros/reading/current_rows.sql");
+    let with_final = fs::read_to_string(&reader).unwrap();
+    write(&reader, with_final.replace("}} final {{", "}} {{"));
+
+    let view_alone = ["--select=wall_summary", "--exclude-resource-type=test"];
+    test_dbt(copy.path(), &[&["deleted", "--"][..], &view_alone].concat())
+        .exited(1)
+        .said("FAIL deleted/02-deleted")
+        .said(r#"+ {"wall_design_key":"removed","segment_ids":["garden"]}"#);
+}
+
+#[test]
+fn the_generated_docs_describe_every_column() {
+    let mut dbt = with_the_lintel(&[]);
+    dbt.dbt(&["docs", "generate"]).unwrap();
+    let artifact = |name: &str| -> Value {
+        serde_json::from_slice(&fs::read(dbt.target_dir().join(name)).unwrap()).unwrap()
+    };
+    let (catalog, manifest) = (artifact("catalog.json"), artifact("manifest.json"));
+    for (kind, count) in [("nodes", 7), ("sources", 2)] {
+        let tables = catalog[kind].as_object().unwrap();
+        assert_eq!(tables.len(), count);
+        for (name, table) in tables {
+            let written = &manifest[kind][name];
+            let described = written["columns"].as_object().unwrap().iter();
+            let described = described.filter(|(_, column)| column["description"] != "");
+            assert_ne!(written["description"], "", "{name}");
+            assert_eq!(
+                Vec::from_iter(described.map(|(column, _)| column)),
+                Vec::from_iter(table["columns"].as_object().unwrap().keys()),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_readers_can_use_a_stored_summary_and_answer_as_the_docs_say() {
+    let dbt = with_the_lintel(&["--vars", "{summary_model: wall_summary_cached}"]);
+    let before = dbt.rows_sent("wall_summary");
+    let answers: Vec<String> = code_blocks("docs/models.md", "sql")
+        .iter()
+        .map(|query| dbt.sql(&format!("{query} FORMAT TSVRaw")) + "\n")
+        .collect();
+    assert_eq!(answers, code_blocks("docs/models.md", "text"));
+    assert_eq!(dbt.rows_sent("wall_summary"), before);
+}

@@ -1,0 +1,3 @@
+name: notes
+profile: notes
+config-version: 2

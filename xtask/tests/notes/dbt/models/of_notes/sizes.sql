@@ -1,0 +1,1 @@
+{{ sizes_query() }}

@@ -1,0 +1,2 @@
+{{ config(materialized='udf_periodic') }}
+{{ titles_query() }}
