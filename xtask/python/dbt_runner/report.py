@@ -1,6 +1,7 @@
 """What the kit is told about one dbt command."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,11 +38,12 @@ def failure(message: str) -> Report:
     return Report([Finding(message.strip())])
 
 
-def describe(outcome: Any, manifest: Any = None) -> Report:
+def describe(outcome: Any, manifest: Any = None, logged_errors: Sequence[str] = ()) -> Report:
     """`outcome` is a `dbtRunnerResult`."""
     if outcome.exception is not None:
         return failure(str(outcome.exception) or repr(outcome.exception))
-    results = getattr(outcome.result, "results", [])
+    # The result of `run-operation` has neither a node nor a message.
+    results = [each for each in getattr(outcome.result, "results", []) if hasattr(each, "node")]
     report = Report(
         findings=[
             _finding(result, manifest)
@@ -52,7 +54,8 @@ def describe(outcome: Any, manifest: Any = None) -> Report:
         relations=_relations(manifest) if manifest else [],
     )
     if not outcome.success and all(finding.is_warning for finding in report.findings):
-        report.findings.append(Finding("the command failed; --logs DIR saves dbt's log"))
+        cause = "\n".join(logged_errors) or "the command failed; --logs DIR saves dbt's log"
+        report.findings.append(Finding(cause))
     return report
 
 

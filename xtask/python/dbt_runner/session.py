@@ -87,7 +87,14 @@ class Session:
         manifest = _fresh_copy(self._manifests[variables])
         if words[0] == "build":
             options.append("--no-write-json")
-        return describe(dbtRunner(manifest).invoke([*words, *options]), manifest)
+        errors: list[str] = []
+
+        def keep_error(event: Any) -> None:
+            if event.info.level == "error":
+                errors.append(event.info.msg)
+
+        outcome = dbtRunner(manifest, callbacks=[keep_error]).invoke([*words, *options])
+        return describe(outcome, manifest, errors)
 
 
 def _fresh_copy(manifest: Any) -> Any:

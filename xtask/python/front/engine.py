@@ -110,7 +110,15 @@ class Engine:
         # The engine stops with its last connection, so this one stays open.
         self._first = Connection(self._library, self._address)
         self._first.start_catalog_tasks()
+        self._make_default_database_atomic()
         self.timezone = self._first.text("SELECT timezone()")
+
+    def _make_default_database_atomic(self) -> None:
+        """As a server's is. chDB's own cannot hold a refreshable view, but on 24.8."""
+        tables = self._first.text("SHOW TABLES FROM default")
+        if self._first.version[:2] != (24, 8) and not tables:
+            for sql in ("USE system", "DROP DATABASE default", "CREATE DATABASE default"):
+                self._first.query(sql)
 
     def connect(self) -> Connection:
         if self._first.version < FIRST_VERSION_WITH_SEVERAL_CONNECTIONS:

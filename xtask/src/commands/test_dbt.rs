@@ -40,10 +40,14 @@ pub struct TestDbt {
 impl TestDbt {
     pub fn run(self, project: &Project) -> Result<Outcome> {
         dbt::ensure_project(project)?;
+        let skips_unbuilt = !self.dbt_arguments.is_empty();
+        // By default, dbt would run a selected model's tests against models that it has not built.
+        let selection = skips_unbuilt.then(|| "--indirect-selection=buildable".to_owned());
+        let settings = &project.settings.dbt_args;
         let options = Options {
             bless: self.bless,
-            dbt_arguments: [&project.settings.dbt_args[..], &self.dbt_arguments].concat(),
-            skips_unbuilt: !self.dbt_arguments.is_empty(),
+            dbt_arguments: [selection.as_slice(), settings, &self.dbt_arguments].concat(),
+            skips_unbuilt,
         };
         dbt::arguments::check(&options.dbt_arguments)?;
         let Some(scenarios) = self.select(Scenario::all(project)?) else {

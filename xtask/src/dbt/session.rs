@@ -13,7 +13,7 @@ use crate::engine::local::{LocalServer, Program};
 use crate::files::{self, Scratch};
 use crate::fixture::{self, Protos, Table};
 use crate::project::Project;
-use crate::scenario::{database, refresh};
+use crate::scenario::database;
 
 pub struct DbtSession {
     project: Project,
@@ -41,11 +41,6 @@ impl DbtSession {
 
     pub fn client(&self) -> &Client {
         self.server.client()
-    }
-
-    /// `dbt build` with these options. A failed model or test is an error.
-    pub fn build(&mut self, options: &[&str]) -> Result<Report> {
-        self.dbt(&[&[arguments::BUILD], options].concat())
     }
 
     /// Any dbt command, such as `["run", "--select", "x"]`. A failure is an error.
@@ -81,11 +76,6 @@ impl DbtSession {
     /// Drops everything, and creates the sources again.
     pub fn reset(&self) -> Result<()> {
         database::reset(&self.project, self.client())
-    }
-
-    /// Refreshes every refreshable view, and waits for it.
-    pub fn refresh_views(&self) -> Result<()> {
-        refresh::refresh_all(self.client())
     }
 
     /// Loads another build without a restart.

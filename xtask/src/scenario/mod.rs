@@ -3,7 +3,7 @@
 pub mod database;
 mod expected;
 mod listing;
-pub mod refresh;
+mod refresh;
 mod run;
 pub mod statements;
 mod step;

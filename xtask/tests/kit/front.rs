@@ -2,6 +2,8 @@
 
 use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, ServerError, TestServer};
 
+use crate::support::wait_until;
+
 #[test]
 fn on_the_default_version() {
     check(DEFAULT_VERSION);
@@ -33,6 +35,7 @@ fn check(version: &str) {
     a_failure_does_not_spoil_the_next_result(client);
     inserted_bytes_arrive_whole(client);
     a_dropped_table_is_removed(client);
+    the_default_database_holds_a_refreshable_view(client);
     assert!(testing::rows_sent(client).unwrap().is_empty());
     assert!(testing::printed(client).unwrap().is_empty());
 }
@@ -151,4 +154,14 @@ fn a_dropped_table_is_removed(client: &Client) {
     ] {
         client.execute(sql).unwrap();
     }
+}
+
+fn the_default_database_holds_a_refreshable_view(client: &Client) {
+    let create = "CREATE MATERIALIZED VIEW default.refreshed REFRESH EVERY 1 YEAR
+                  ENGINE = MergeTree ORDER BY n AS SELECT 7 AS n";
+    let allowed = client.with("allow_experimental_refreshable_materialized_view", 1);
+    allowed.execute(create).unwrap();
+    wait_until("the view has its row", || {
+        (client.text("SELECT n FROM refreshed")).is_ok_and(|rows| rows == "7")
+    });
 }

@@ -1,0 +1,3 @@
+name: full_loads
+profile: full_loads
+config-version: 2

@@ -1,0 +1,1 @@
+select * from {{ clickhouse_udf.final(source('app', 'records')) }}

@@ -1,0 +1,2 @@
+select *
+from {{ clickhouse_udf.newest_rows(source('app', 'records'), 'key', 'version', 'deleted', where='page = 0') }}

@@ -1,0 +1,5 @@
+version: 2
+
+sources:
+  - name: app
+    tables: [{name: records}]
