@@ -70,8 +70,10 @@ class Connection:
             return tuple(int(part) for part in self.text("SELECT version()").split("."))
 
     def reopen(self) -> None:
+        # 24.8 fails to load a stored `default` unless its own database has another name.
+        own_database = "&database=_local" if self.version[:2] == (24, 8) else ""
         self.close()
-        self._raw = self._library.connect(self._address)
+        self._raw = self._library.connect(self._address + own_database)
         self.database = None
         self.start_catalog_tasks()
 
@@ -97,7 +99,8 @@ class Connection:
 
 class Engine:
     def __init__(self, config: ServerConfig) -> None:
-        for directory in (config.data_dir, config.tmp_dir, config.user_files_dir):
+        # 25.8 and 26.3 start the task that removes dropped tables only if `metadata` exists.
+        for directory in (config.data_dir / "metadata", config.tmp_dir, config.user_files_dir):
             directory.mkdir(parents=True, exist_ok=True)
         # In process, the engine takes its zone from TZ and resolves file() against the
         # working directory.
@@ -114,9 +117,8 @@ class Engine:
         self.timezone = self._first.text("SELECT timezone()")
 
     def _make_default_database_atomic(self) -> None:
-        """As a server's is. chDB's own cannot hold a refreshable view, but on 24.8."""
-        tables = self._first.text("SHOW TABLES FROM default")
-        if self._first.version[:2] != (24, 8) and not tables:
+        """As a server's is. chDB's own cannot hold a refreshable view, nor on 24.8 a rename."""
+        if not self._first.text("SHOW TABLES FROM default"):
             for sql in ("USE system", "DROP DATABASE default", "CREATE DATABASE default"):
                 self._first.query(sql)
 

@@ -11,7 +11,7 @@ ENGINE = ReplacingMergeTree(_rank, _deleted) ORDER BY (`draft id`)
 SETTINGS index_granularity = 256 COMMENT 'clickhouse_udf storage, format 1';
 
 INSERT INTO titles_cached__storage_65576cd9 VALUES
-    (1, 1, 'sampled', '1', 0, 17884812835052841304, 1798230148195227969),
+    (1, 1, 'sampled', '1', 0, 8786535574771111785, 1798230148195227969),
     (2, 2, NULL, '', 1, 0, 1798230148195227969);
 
 CREATE TABLE titles_live__storage_65576cd9 (
@@ -23,7 +23,7 @@ ENGINE = ReplacingMergeTree(_rank, _deleted) ORDER BY (`draft id`)
 SETTINGS index_granularity = 256 COMMENT 'clickhouse_udf storage, format 1';
 
 INSERT INTO titles_live__storage_65576cd9 VALUES
-    (1, 1, 'sampled', '1', 0, 17884812835052841304, 1798230148195227969),
+    (1, 1, 'sampled', '1', 0, 8786535574771111785, 1798230148195227969),
     (2, 2, NULL, '', 1, 0, 1798230148195227969);
 
 CREATE MATERIALIZED VIEW titles_live__feed_65576cd9 TO titles_live__storage_65576cd9 AS
@@ -33,7 +33,7 @@ SELECT
 FROM (
     SELECT
         `draft id`, revision, body AS _argument_1, if(state = 'discarded', 1, 0) AS _deleted,
-        if(_deleted, 0, cityHash64(tuple(body))) AS _fingerprint
+        if(_deleted, 0, cityHash64(formatRow('RowBinary', body))) AS _fingerprint
     FROM app.drafts
 )
 LEFT ARRAY JOIN arrayMap(_value_1 -> note_title_stamped(_value_1), arraySlice([_argument_1], 1 + _deleted)) AS _answer;
@@ -53,7 +53,7 @@ SELECT
 FROM (
     SELECT
         `draft id`, revision, body AS _argument_1, if(state = 'discarded', 1, 0) AS _deleted,
-        if(_deleted, 0, cityHash64(tuple(body))) AS _fingerprint
+        if(_deleted, 0, cityHash64(formatRow('RowBinary', body))) AS _fingerprint
     FROM app.drafts
     WHERE (`draft id`, tuple(revision, if(state = 'discarded', 1, 0))) IN (
         SELECT `draft id`, max(tuple(revision, if(state = 'discarded', 1, 0))) FROM app.drafts GROUP BY `draft id`

@@ -213,7 +213,8 @@ fn through_each_mishap_the_reachable_nodes_end_on_one_working_build() {
 
     // It returns with an empty scripts directory, since that was in memory.
     nodes[2].resume();
-    project.run("status all").exited(1).said("n2  broken");
+    let status = project.run("status all --binary sample");
+    status.exited(1).said("n2  broken");
     project.deploy(&second).exited(0);
     assert_serve(&nodes, &second);
     project.run("status all").exited(0);

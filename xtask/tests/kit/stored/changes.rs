@@ -90,9 +90,11 @@ fn a_failed_change_leaves_the_old_model_working(version: &str) {
     dbt.run(&["sizes_periodic", "sizes_cached"], SIZE);
     dbt.add_notes("(2, 1, 0, '')");
     let change = [&["run", "--select", "of_notes"][..], &WITH_COMMAS].concat();
-    let error = dbt.dbt(&change).unwrap_err().to_string();
-    assert_eq!(error.matches("model sizes_").count(), 2 * 3, "{error}");
-    assert!(error.contains("the note is empty"), "{error}");
+    for _ in 0..2 {
+        let error = dbt.dbt(&change).unwrap_err().to_string();
+        assert_eq!(error.matches("model sizes_").count(), 2 * 3, "{error}");
+        assert!(error.contains("the note is empty"), "{error}");
+    }
     for model in ["sizes_periodic", "sizes_cached"] {
         assert_eq!(dbt.sql(&format!("SELECT result.pieces FROM {model}")), "3");
     }

@@ -101,7 +101,8 @@
 {% macro _stored_inputs(job) -%}
     {{ clickhouse_udf._inputs(job) }},
     {{ clickhouse_udf._is_deleted(job.table.deleted) }} as _deleted,
-    if(_deleted, 0, cityHash64(tuple({{ job.fingerprint or job.arguments | join(', ') }}))) as _fingerprint
+    {#- As bytes, since ClickHouse 24.8 cannot hash a NULL. #}
+    if(_deleted, 0, cityHash64(formatRow('RowBinary', {{ job.fingerprint or job.arguments | join(', ') }}))) as _fingerprint
 {%- endmacro %}
 
 

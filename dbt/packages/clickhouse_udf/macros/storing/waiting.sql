@@ -38,11 +38,15 @@
         where database = {{ clickhouse_udf._literal(feed.schema) }} and view = {{ clickhouse_udf._literal(feed.identifier) }}
     {% endset %}
     {% set what = 'the refresh of ' ~ feed %}
-    {#- A refresh that is running now may have read the source too early to count. #}
-    {% do clickhouse_udf._poll("select status != 'Running' " ~ state, what) %}
-    {% set count = run_query('select refresh_count ' ~ state)[0][0] %}
+    {#-
+        A refresh that is running now may have read the source too early to count. Failures are not
+        counted, so two of them differ only by their time, in whole seconds.
+    #}
+    {% do clickhouse_udf._poll("select status != 'Running' and (exception = '' or now() > last_refresh_time) " ~ state, what) %}
+    {% set last = "toString((refresh_count, last_refresh_time, exception = ''))" %}
+    {% set before = clickhouse_udf._literal(run_query('select ' ~ last ~ state)[0][0]) %}
     {% do run_query('system refresh view ' ~ feed) %}
-    {% do clickhouse_udf._poll('select refresh_count > ' ~ count ~ ' ' ~ state, what) %}
+    {% do clickhouse_udf._poll("select status != 'Running' and " ~ last ~ ' != ' ~ before ~ state, what) %}
     {% set result, exception = run_query('select last_refresh_result, exception ' ~ state)[0] %}
     {% if result != 'Finished' %}
         {% do exceptions.raise_database_error(what ~ ' failed: ' ~ (exception or result)) %}
