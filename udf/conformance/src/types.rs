@@ -138,6 +138,8 @@ macro_rules! joined_main {
 }
 pub(crate) use joined_main;
 
+type Stops = Pairs<Status, (Ipv4Addr, Option<i128>)>;
+
 pairs! {
     echo_u8 show_u8: u8;
     echo_u16 show_u16: u16;
@@ -197,5 +199,5 @@ pairs! {
     echo_tuple show_tuple: (i32, (String, Vec<Date>));
     echo_newtype show_newtype: UserId;
     echo_record show_record: Address<'_>;
-    echo_nested show_nested: Vec<Route<'_, Pairs<Status, (Ipv4Addr, Option<i128>)>>>;
+    echo_nested show_nested: Vec<Route<'_, Stops>>;
 }

@@ -8,7 +8,7 @@ import pickle
 from pathlib import Path
 from typing import Any
 
-import dbt.adapters.clickhouse.httpclient  # noqa: F401 (loaded now, while the server starts)
+import dbt.adapters.clickhouse.httpclient  # Loaded now, while the server starts.
 import dbt.task.build  # noqa: F401
 from dbt.cli.main import dbtRunner
 from dbt.clients.yaml_helper import load_yaml_text
@@ -112,7 +112,7 @@ def _isolate_environment(host: str) -> None:
         os.environ.pop(variable.name, None)
         os.environ.pop(variable.old_name or variable.name, None)
     os.environ["DO_NOT_TRACK"] = "1"
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if direct != "*":
         os.environ.update(no_proxy=",".join(filter(None, [host, direct])))
 

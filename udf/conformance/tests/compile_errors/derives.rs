@@ -1,3 +1,6 @@
+// Each expected error is on the line of its comment.
+#![cfg_attr(any(), rustfmt::skip)]
+
 use clickhouse_udf_sdk::{Enum, Record};
 
 #[derive(Record)]

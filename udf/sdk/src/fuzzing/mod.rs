@@ -10,10 +10,12 @@ use crate::manifest::{Field, Type};
 use crate::native::{BlockReader, Stream};
 use crate::{Argument, Bytes, Date, Date32, DateTime, DateTime64, Decimal, Error, Output, Pairs};
 
+type CopyRow = fn(&mut [Stream<'_>], usize, &mut [Vec<u8>]) -> Result<(), Error>;
+
 /// A function that returns its arguments.
 struct Echo {
     arguments: &'static [Field],
-    copy_row: fn(&mut [Stream<'_>], usize, &mut [Vec<u8>]) -> Result<(), Error>,
+    copy_row: CopyRow,
 }
 
 macro_rules! echoes {
