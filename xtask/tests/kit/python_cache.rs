@@ -12,6 +12,8 @@ fn one_query(project: &Path) -> Command {
         .args(["test-sql", "--engine", "embedded", "--prebuilt"])
         .arg(wall_binary())
         .env("CLICKHOUSE_UDF_CACHE", project.join("the cache"))
+        // A killed run leaves a temporary directory.
+        .env("TMPDIR", project)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     command

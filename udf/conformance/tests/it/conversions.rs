@@ -72,21 +72,23 @@ fn older_engines_refuse_with_a_cast_that_works() {
 fn columns_of_tables_convert(client: &Client) {
     client
         .execute(
-            "CREATE TABLE default.typed (flag Bool, flags Array(Bool), low LowCardinality(Nullable(String)),
+            "CREATE TABLE default.typed (flag Bool, flags Array(Bool), low LowCardinality(String),
+                 low_or_null LowCardinality(Nullable(String)),
                  sparse UInt32, total SimpleAggregateFunction(sum, UInt64), at DateTime('Asia/Tokyo'), place Point)
              ENGINE = MergeTree ORDER BY tuple() SETTINGS ratio_of_defaults_for_sparse_serialization = 0.1",
         )
         .unwrap();
-    let rows = "SELECT true, [false, true], 'a', number = 0, 5, 60, (1, 2) FROM numbers(100)";
+    let rows = "SELECT true, [false, true], 'a', 'b', number = 0, 5, 60, (1, 2) FROM numbers(100)";
     client
         .execute(&format!("INSERT INTO default.typed {rows}"))
         .unwrap();
     gives(
         client,
-        "any(echo_str(flag)), any(echo_deep_array([[flags]])), any(echo_str(low)), sum(echo_u64(sparse)),
+        "any(echo_str(flag)), any(echo_deep_array([[flags]])), any(echo_str(low)),
+         any(echo_optional_str(low_or_null)), sum(echo_u64(sparse)),
          any(echo_u8(total)), any(toUnixTimestamp64Milli(echo_datetime64(at))), any(greetUser('', 0, place))
          FROM default.typed",
-        "true\t[[['false','true']]]\ta\t1\t5\t60000\t 1 2",
+        "true\t[[['false','true']]]\ta\tb\t1\t5\t60000\t 1 2",
     );
 }
 

@@ -1,5 +1,6 @@
 //! Projects that `new` makes outside the checkout, built and run as their owners would.
 
+mod binaries;
 mod dev;
 mod install;
 mod tutorial;
@@ -81,11 +82,7 @@ impl Home {
     /// Runs a command line that must succeed.
     #[track_caller]
     fn shell(&self, directory: impl AsRef<Path>, line: &str) -> Ran {
-        let started = std::time::Instant::now();
-        let ran = run(self.command(directory, "bash").args(["-ec", line]));
-        let compiled = ran.stderr.matches("Compiling ").count();
-        eprintln!("{:.0?}, {compiled} crates: {line}", started.elapsed());
-        ran.exited(0)
+        run(self.command(directory, "bash").args(["-ec", line])).exited(0)
     }
 }
 
