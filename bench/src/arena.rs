@@ -1,9 +1,8 @@
 //! An engine with every contender's functions, and one case's rows in the tables `input` and `one_row`.
 
 use std::fs;
-use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::ValueEnum;
 use clickhouse_udf_kit::testing::{Client, TestServer, build_release};
 use serde::Serialize;
@@ -35,16 +34,14 @@ pub struct Arena {
 
 impl Arena {
     pub fn start(version: &str) -> Result<Self> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .parent()
-            .context("no workspace")?;
+        let root = bench::repository();
         let with_sdk = [
             build_release(root, "clickhouse-udf")?,
             build_release(root, "with-sdk")?,
         ];
         let by_hand = build_release(root, "by-hand")?;
         let arena = Self {
-            server: TestServer::start(version, &with_sdk)?,
+            server: TestServer::without_worker_files(version, &with_sdk)?,
         };
 
         let scripts = arena.server.scripts_dir();

@@ -47,5 +47,5 @@ pub fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
 
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

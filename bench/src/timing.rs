@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
+use bench::median;
 use clap::ValueEnum;
 use serde::Deserialize;
 
@@ -136,9 +137,4 @@ pub fn race(
         load,
         median_seconds: median_seconds.collect(),
     })
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2.0
 }

@@ -27,16 +27,14 @@ pub struct TestServer {
 impl TestServer {
     /// Starts this version with the functions of these binaries, which may be none.
     pub fn start(version: &str, binaries: &[PathBuf]) -> Result<Self> {
-        let bundle = (!binaries.is_empty())
-            .then(|| Bundle::new(binaries))
-            .transpose()?;
-        let program = Program::Embedded { version };
-        let (server, client) =
-            LocalServer::start(&program, &ServerConfig::new()?, bundle.as_ref())?;
-        if let Some(bundle) = &bundle {
-            registration::ensure_serving(&client, bundle.manifest())?;
-        }
-        Ok(Self { server, client })
+        Self::launch(version, binaries, &ServerConfig::new()?)
+    }
+
+    /// The same, but as on a user's server, workers neither count rows nor keep what they print.
+    pub fn without_worker_files(version: &str, binaries: &[PathBuf]) -> Result<Self> {
+        let mut config = ServerConfig::new()?;
+        config.has_worker_files = false;
+        Self::launch(version, binaries, &config)
     }
 
     /// Starts this version with no function, and with these files beside its `config.xml`.
@@ -44,7 +42,18 @@ impl TestServer {
         let mut config = ServerConfig::new()?;
         let files = files.iter().map(|&(path, text)| (path.into(), text.into()));
         config.extra.extend(files);
-        let (server, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
+        Self::launch(version, &[], &config)
+    }
+
+    fn launch(version: &str, binaries: &[PathBuf], config: &ServerConfig) -> Result<Self> {
+        let bundle = (!binaries.is_empty())
+            .then(|| Bundle::new(binaries))
+            .transpose()?;
+        let program = Program::Embedded { version };
+        let (server, client) = LocalServer::start(&program, config, bundle.as_ref())?;
+        if let Some(bundle) = &bundle {
+            registration::ensure_serving(&client, bundle.manifest())?;
+        }
         Ok(Self { server, client })
     }
 

@@ -31,6 +31,8 @@ pub struct ServerConfig {
     pub port: u16,
     /// The project's own files for `config.d`, by name.
     pub extra: Vec<(PathBuf, String)>,
+    /// Whether workers write down their row counts and what they print.
+    pub has_worker_files: bool,
 }
 
 #[derive(Serialize)]
@@ -55,17 +57,6 @@ impl Layout {
         self.log_dir.join("clickhouse-server.log")
     }
 
-    /// The server's environment, which its workers inherit.
-    pub fn environment(&self) -> [(&'static str, String); 3] {
-        let directory = self.user_files_dir().join(WORKER_DIR).display().to_string();
-        [
-            // Else a real server forks, and the process that we hold is only its watchdog.
-            ("CLICKHOUSE_WATCHDOG_ENABLE", "0".to_owned()),
-            ("CLICKHOUSE_UDF_LOG_DIR", directory.clone()),
-            ("CLICKHOUSE_UDF_ROW_COUNT_DIR", directory),
-        ]
-    }
-
     fn user_files_dir(&self) -> PathBuf {
         self.data_dir.join("user_files")
     }
@@ -80,6 +71,7 @@ impl ServerConfig {
             password: hex::encode(secret),
             port: 0,
             extra: Vec::new(),
+            has_worker_files: true,
         })
     }
 
@@ -100,6 +92,18 @@ impl ServerConfig {
                 .push((format!("config.d/{position:03}-{name}").into(), text));
         }
         Ok(config)
+    }
+
+    /// The server's environment, which its workers inherit.
+    pub fn environment(&self, layout: &Layout) -> Vec<(&'static str, String)> {
+        // Else a real server forks, and the process that we hold is only its watchdog.
+        let mut variables = vec![("CLICKHOUSE_WATCHDOG_ENABLE", "0".to_owned())];
+        if self.has_worker_files {
+            let directory = layout.user_files_dir().join(WORKER_DIR);
+            let names = ["CLICKHOUSE_UDF_LOG_DIR", "CLICKHOUSE_UDF_ROW_COUNT_DIR"];
+            variables.extend(names.map(|name| (name, directory.display().to_string())));
+        }
+        variables
     }
 
     /// The files for `layout.config_dir`, by relative path.

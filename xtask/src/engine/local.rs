@@ -93,7 +93,7 @@ impl LocalServer {
             .args(["server", "--config-file"])
             .arg(layout.config_dir.join(CONFIG_FILE))
             .current_dir(root)
-            .envs(layout.environment())
+            .envs(config.environment(&layout))
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output);

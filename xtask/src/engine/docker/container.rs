@@ -161,7 +161,7 @@ fn request(image: &Image, config: &ServerConfig) -> Result<ContainerRequest<Gene
         // The server creates `user_scripts_path` if it is absent, and may not write there.
         .with_copy_to(text(&layout.scripts_dir().join(".keep")), Vec::new())
         .with_host_config_modifier(move |host| confine(host, port));
-    for (name, value) in layout.environment() {
+    for (name, value) in config.environment(&layout) {
         request = request.with_env_var(name, value);
     }
     for (path, content) in config.files(&layout, &Ipv4Addr::UNSPECIFIED.to_string(), HTTP_PORT)? {
