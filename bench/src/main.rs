@@ -28,10 +28,10 @@ struct Options {
     #[arg(long, default_value_t = 100_000, value_parser = positive())]
     designs: u64,
     /// The most times that a contender runs each query.
-    #[arg(long, default_value_t = 15, value_parser = positive())]
+    #[arg(long, default_value_t = 31, value_parser = positive())]
     rounds: u64,
     /// A contender sits out further rounds of a query once it has spent this long on it.
-    #[arg(long, default_value_t = 3.0)]
+    #[arg(long, default_value_t = 8.0)]
     seconds: f64,
     /// Only these cases.
     #[arg(long, value_delimiter = ',')]

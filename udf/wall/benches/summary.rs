@@ -32,6 +32,11 @@ const FLOODS: &[(&str, Flood)] = &[
     }),
 ];
 
+const TUNABLES: &str = "GLIBC_TUNABLES";
+/// A function's process keeps freed memory from one row to the next.
+const AS_IN_A_WORKER: &str =
+    "glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
+
 type Flood = fn() -> Vec<u8>;
 
 fn main() {
@@ -41,7 +46,17 @@ fn main() {
     {
         return print_shape(name);
     }
-    print_ratios();
+    if arguments.iter().any(|flag| flag == "--ratios") {
+        return print_ratios();
+    }
+    println!(
+        "| comparison | allocator | times | ratio | target |\n| --- | --- | --: | --: | --: |"
+    );
+    for tunables in [AS_IN_A_WORKER, ""] {
+        let mut child = Command::new(env::current_exe().unwrap());
+        child.arg("--ratios").env(TUNABLES, tunables);
+        assert!(child.status().unwrap().success());
+    }
     println!(
         "\n| design, at the limits | summary | peak memory | result |\n| --- | --: | --: | --- |"
     );
@@ -57,17 +72,20 @@ fn print_ratios() {
     let [small, medium, large] = [50, 1000, 10_000].map(|n| shapes::street(n).encode_to_vec());
     let summarize = |bytes: &[u8]| drop(black_box(wall::summarize(black_box(bytes)).unwrap()));
     let decode = |bytes: &[u8]| drop(black_box(WallDesign::decode(black_box(bytes)).unwrap()));
-    println!("| comparison | times | ratio | target |\n| --- | --: | --: | --: |");
+    let allocator = match env::var(TUNABLES).is_ok_and(|value| value == AS_IN_A_WORKER) {
+        true => "as in a worker",
+        false => "default",
+    };
     let [a, b] = median_seconds([(&|| summarize(&large), 1), (&|| summarize(&medium), 10)]);
     println!(
-        "| a street of 10,000 segments, to one of 1,000 | {:.2} ms, {:.2} ms | {:.1} | at most 15 |",
+        "| a street of 10,000 segments, to one of 1,000 | {allocator} | {:.2} ms, {:.2} ms | {:.1} | at most 15 |",
         a * 1e3,
         b * 1e3,
         a / b
     );
     let [a, b] = median_seconds([(&|| summarize(&small), 100), (&|| decode(&small), 100)]);
     println!(
-        "| a summary of 50 segments, to decoding them | {:.1} µs, {:.1} µs | {:.1} | at most 5 |",
+        "| a summary of 50 segments, to decoding them | {allocator} | {:.1} µs, {:.1} µs | {:.1} | at most 5 |",
         a * 1e6,
         b * 1e6,
         a / b

@@ -1,5 +1,6 @@
 //! The process that ClickHouse keeps in its pool: it reads blocks, calls the function and answers.
 
+mod allocator;
 mod descriptors;
 mod failure;
 mod records;
@@ -61,6 +62,7 @@ pub(crate) fn run(
     entry: Entry,
     serve: impl FnOnce(&mut Worker) -> Result<(), Error>,
 ) -> Result<ExitCode, Error> {
+    allocator::keep_freed_memory();
     let cannot_start = |error| Error::new(format_args!("{name}: can't start: {error}"));
     let pipes: &Pipes = Box::leak(Box::new(Pipes::take_over().map_err(cannot_start)?));
     let records = Records::start(match entry {
@@ -147,11 +149,7 @@ impl Worker {
         self.release_at = None;
         self.blocks.release_memory();
         self.replies.answer.release_memory();
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        // SAFETY: malloc_trim has no preconditions; it only hands free pages back to the kernel.
-        unsafe {
-            libc::malloc_trim(0);
-        }
+        allocator::release_freed_memory();
     }
 }
 
