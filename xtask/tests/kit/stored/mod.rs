@@ -26,6 +26,7 @@ mod changes;
 mod format;
 mod histories;
 mod notes;
+mod package;
 mod reading;
 mod sources;
 mod walls;

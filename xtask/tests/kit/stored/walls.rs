@@ -14,7 +14,7 @@ pub fn session(version: &str) -> Turn {
     SESSIONS.take_turn(repository(), version, &[wall_binary().to_owned()])
 }
 
-fn test_dbt(root: &Path, words: &[&str]) -> Ran {
+pub fn test_dbt(root: &Path, words: &[&str]) -> Ran {
     run(kit(root)
         .args(["test-dbt", "--engine", "embedded", "--prebuilt"])
         .arg(wall_binary())
