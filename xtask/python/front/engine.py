@@ -15,6 +15,7 @@ from typing import Any
 
 from server_config import ServerConfig
 
+ACCESS_DENIED = "497"
 FIRST_VERSION_WITH_SEVERAL_CONNECTIONS = (26, 3)
 
 
@@ -118,9 +119,16 @@ class Engine:
 
     def _make_default_database_atomic(self) -> None:
         """As a server's is. chDB's own cannot hold a refreshable view, nor on 24.8 a rename."""
-        if not self._first.text("SHOW TABLES FROM default"):
-            for sql in ("USE system", "DROP DATABASE default", "CREATE DATABASE default"):
+        if self._first.text("SHOW TABLES FROM default"):
+            return
+        # The first time this only checks the grant, which a config may have taken away.
+        create = "CREATE DATABASE IF NOT EXISTS default"
+        try:
+            for sql in (create, "USE system", "DROP DATABASE default", create):
                 self._first.query(sql)
+        except QueryError as error:
+            if error.code != ACCESS_DENIED:
+                raise
 
     def connect(self) -> Connection:
         if self._first.version < FIRST_VERSION_WITH_SEVERAL_CONNECTIONS:
