@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Mutex;
 
 use clickhouse_udf_kit::testing::{Bundle, Client};
 use serde_json::json;
@@ -11,6 +12,9 @@ use crate::stand_ins::{self, Tag, docker, inspect};
 use crate::support::{kit, repository, run, wait_until, wall_binary};
 
 const PASSWORD: &str = "only for this test";
+
+/// Both tests build the same layers, and neither could remove its image while the other uses them.
+static TURN: Mutex<()> = Mutex::new(());
 
 /// A copy of `docker/` with the bundle in it, and the name of its build.
 fn context() -> (TempDir, String) {
@@ -86,21 +90,12 @@ impl Drop for Compose {
 #[test]
 #[ignore = "slow tier: needs Docker"]
 fn the_image_serves_the_bundle() {
+    let _turn = TURN.lock();
     let (directory, build) = context();
     let image = Tag::unique("clickhouse-udf-stand-in");
     let base = format!("BASE={}", stand_ins::image());
     let path = directory.path().to_str().unwrap();
-    // The label keeps the image apart from the one that Compose builds and removes.
-    docker(&[
-        "build",
-        "--build-arg",
-        &base,
-        "--label",
-        &image.0,
-        "--tag",
-        &image.0,
-        path,
-    ]);
+    docker(&["build", "--build-arg", &base, "--tag", &image.0, path]);
     let started = run(Command::new("docker")
         .args(["run", "--detach", "--publish", "127.0.0.1::8123"])
         .args(["--env", "CLICKHOUSE_PASSWORD", &image.0])
@@ -112,6 +107,7 @@ fn the_image_serves_the_bundle() {
 #[test]
 #[ignore = "slow tier: needs Docker Compose"]
 fn compose_serves_the_bundle_with_the_caps() {
+    let _turn = TURN.lock();
     let (directory, build) = context();
     let compose = Compose {
         directory: directory.path().to_owned(),
