@@ -10,12 +10,34 @@ use serde::de::DeserializeOwned;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+const EXPECTED_URL: &str = "the server's URL must be like http://HOST:PORT or https://HOST:PORT";
 const EXCEPTION_HEADER: &str = "X-ClickHouse-Exception-Code";
+const STACK_TRACE: &str =
+    ", Stack trace (when copying this message, always include the lines below):";
 
 /// The server answered, with an error. Any other error of a [`Client`] is about reaching it.
 #[derive(Debug)]
 pub struct ServerError {
     pub message: String,
+}
+
+impl ServerError {
+    /// Without the frames of ClickHouse's stack, which it puts in the middle of a function's error.
+    pub fn new(text: &str) -> Self {
+        let is_frame = |line: &&str| {
+            line.split_once(". ")
+                .is_some_and(|(number, _)| number.parse::<u8>().is_ok())
+        };
+        let mut parts = text.split(STACK_TRACE);
+        let mut message = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let rest = part
+                .lines()
+                .skip_while(|line| line.is_empty() || is_frame(line));
+            message.push_str(&Vec::from_iter(rest).join("\n"));
+        }
+        Self { message }
+    }
 }
 
 impl fmt::Display for ServerError {
@@ -39,11 +61,8 @@ pub struct Client {
 impl Client {
     pub fn new(url: &str, user: &str, password: &str) -> Result<Self> {
         // The URL is not repeated in these errors, since it may hold a password.
-        let url = Url::parse(url).context("the server's URL is not valid")?;
-        ensure!(
-            matches!(url.scheme(), "http" | "https"),
-            "the server's URL must start with http:// or https://"
-        );
+        let url = Url::parse(url).context(EXPECTED_URL)?;
+        ensure!(matches!(url.scheme(), "http" | "https"), EXPECTED_URL);
         ensure!(
             url.password().is_none() && !url.query_pairs().any(|(name, _)| name == "password"),
             "the server's URL must not hold a password"
@@ -164,6 +183,6 @@ impl Client {
         }
         let message = String::from_utf8_lossy(&body).trim().to_owned();
         ensure!(is_exception, "{} answered {status}: {message}", self.url);
-        Err(ServerError { message }.into())
+        Err(ServerError::new(&message).into())
     }
 }

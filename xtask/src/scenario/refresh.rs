@@ -68,9 +68,7 @@ fn refresh(client: &Client, table: &Table) -> Result<()> {
     };
     match find(wait(client, is_pending)?) {
         Some(View { exception, .. }) if !exception.is_empty() => {
-            let reason = exception.split(", Stack trace").next().unwrap_or_default();
-            let message = format!("refreshing {table} failed: {reason}");
-            Err(ServerError { message }.into())
+            Err(ServerError::new(&format!("refreshing {table} failed: {exception}")).into())
         }
         _ => Ok(()),
     }
