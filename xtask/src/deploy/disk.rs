@@ -75,6 +75,16 @@ impl Disk {
             .collect())
     }
 
+    pub fn first_absent<'a>(&self, executables: &'a [String]) -> Result<Option<&'a String>> {
+        if executables.is_empty() {
+            return Ok(None);
+        }
+        let names = Vec::from_iter(executables.iter().map(String::as_str));
+        let digests = self.step("digests", &names, &[])?;
+        Ok(std::iter::zip(executables, digests)
+            .find_map(|(name, digest)| (digest == "absent").then_some(name)))
+    }
+
     pub fn upload(&self, name: &str, content: &[u8], sha256: &str) -> Result<()> {
         self.step("upload", &[name, sha256], content)
             .with_context(|| format!("cannot upload {name}"))?;

@@ -166,6 +166,33 @@ impl Deployment {
         }
     }
 
+    /// Records a change that was made by other means, so that plans and rollbacks start from the
+    /// build that is `live`. `coming` is about to be recorded.
+    pub fn catch_up_with(&mut self, live: &Build, coming: &Build) {
+        let known = || self.all_builds().chain([coming]);
+        let is_known = |found: &Binary| {
+            (known().flat_map(|build| &build.binaries)).any(|binary| binary.xml == found.xml)
+        };
+        if !live.binaries.iter().all(is_known) {
+            let mut found = live.clone();
+            // Its own answer names it, unless that is the name of a build with other XML.
+            if let [
+                Binary {
+                    hash: Some(hash), ..
+                },
+            ] = &live.binaries[..]
+                && known().all(|build| build.hash != *hash)
+            {
+                found.hash.clone_from(hash);
+            }
+            self.succeed_with(found);
+        } else if self.attempts.is_empty()
+            && let Some(kept) = (self.builds.iter()).find(|kept| kept.config() == live.config())
+        {
+            self.return_to(kept.clone());
+        }
+    }
+
     /// Makes this the current build, in place of the present one.
     pub fn succeed_with(&mut self, mut build: Build) {
         build.previous = self

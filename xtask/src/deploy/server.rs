@@ -1,8 +1,9 @@
 //! What a deploy asks of a node's ClickHouse. Only a call shows what a reload has loaded.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::history::Build;
 use super::{NoAnswer, declarations};
@@ -11,9 +12,22 @@ use crate::client::{Client, ServerError};
 use crate::{registration, sql};
 
 const NOT_FOUND: &str = "BAD_ARGUMENTS";
+const LOGIN_ERRORS: [&str; 2] = ["(AUTHENTICATION_FAILED)", "(REQUIRED_PASSWORD)"];
 
 pub struct Server {
     pub client: Client,
+    /// The variables that the user and the password come from.
+    pub login_variables: [String; 2],
+}
+
+/// The server is there, and does not know this user with this password.
+#[derive(Debug)]
+pub struct LoginRefused(String);
+
+impl fmt::Display for LoginRefused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
 }
 
 /// A moment by the server's clock.
@@ -61,12 +75,12 @@ impl Server {
     }
 
     pub fn loaded_names(&self) -> Result<BTreeSet<String>> {
-        let names = answered(registration::loaded_names(&self.client))?;
+        let names = self.answered(registration::loaded_names(&self.client))?;
         Ok(names.into_iter().collect())
     }
 
     pub fn built_in_names(&self, names: &[String]) -> Result<Vec<String>> {
-        answered(registration::built_in_names(&self.client, names))
+        self.answered(registration::built_in_names(&self.client, names))
     }
 
     pub fn sql_function_names(&self) -> Result<Vec<String>> {
@@ -76,7 +90,7 @@ impl Server {
     /// Calls a `BINARY_build`.
     pub fn build_answer(&self, function: &str) -> Result<String> {
         let sql = format!("SELECT {}(0)", sql::identifier(function));
-        answered(self.client.text(&sql))
+        self.answered(self.client.text(&sql))
     }
 
     pub fn confirm(&self, expected: &Expected) -> Result<()> {
@@ -121,7 +135,8 @@ impl Server {
 
     pub fn now(&self) -> Result<Moment> {
         let sql = "SELECT toUnixTimestamp64Milli(now64(3)), toString(now('UTC'))";
-        let (milliseconds, utc) = answered(self.client.rows(sql))?
+        let (milliseconds, utc) = self
+            .answered(self.client.rows(sql))?
             .pop()
             .context("the server did not tell the time")?;
         Ok(Moment { milliseconds, utc })
@@ -130,7 +145,7 @@ impl Server {
     /// When the oldest running query, merge or mutation began. `now64` is read first, so this errs
     /// on the early side.
     pub fn oldest_query_start(&self) -> Result<Option<u64>> {
-        let starts: Vec<(u64,)> = answered(self.client.rows(
+        let starts: Vec<(u64,)> = self.answered(self.client.rows(
             "SELECT toUnixTimestamp64Milli(now64(3)) - toInt64(ceil(elapsed * 1000)) FROM (
                  SELECT elapsed FROM system.processes WHERE query_id != queryID()
                  UNION ALL
@@ -143,7 +158,7 @@ impl Server {
     /// A moment before the server started.
     pub fn start(&self) -> Result<u64> {
         let sql = "SELECT toUnixTimestamp64Milli(now64(3)) - (uptime() + 1) * 1000";
-        Ok(answered(self.client.text(sql))?.parse()?)
+        Ok(self.answered(self.client.text(sql))?.parse()?)
     }
 
     /// The tables with one of these functions in a key, an index or a TTL.
@@ -162,21 +177,28 @@ impl Server {
     }
 
     fn column(&self, sql: &str) -> Result<Vec<String>> {
-        let rows: Vec<(String,)> = answered(self.client.rows(sql))?;
+        let rows: Vec<(String,)> = self.answered(self.client.rows(sql))?;
         Ok(rows.into_iter().map(|(value,)| value).collect())
     }
 
     fn reload_error(&self, sql: &str) -> Result<Option<String>> {
-        match answered(self.client.execute(sql)) {
+        match self.answered(self.client.execute(sql)) {
             Ok(()) => Ok(None),
             Err(error) => Ok(Some(error.downcast::<ServerError>()?.message)),
         }
     }
-}
 
-fn answered<T>(result: Result<T>) -> Result<T> {
-    result.map_err(|error| match error.is::<ServerError>() {
-        true => error,
-        false => NoAnswer(format!("{error:#}")).into(),
-    })
+    fn answered<T>(&self, result: Result<T>) -> Result<T> {
+        let [user, password] = &self.login_variables;
+        result.map_err(|error| match error.downcast_ref::<ServerError>() {
+            None => NoAnswer(format!("{error:#}")).into(),
+            Some(ServerError { message }) if LOGIN_ERRORS.iter().any(|it| message.contains(it)) => {
+                anyhow!(LoginRefused(format!(
+                    "the server refuses the login of {}: check {user} and {password}",
+                    self.client.user()
+                )))
+            }
+            Some(_) => error,
+        })
+    }
 }

@@ -11,7 +11,7 @@ use super::disk::Inspection;
 use super::history::{Binary, Build, Deployment};
 use super::node::{Node, in_parallel};
 use super::selection::{Selection, choices};
-use super::server::Expected;
+use super::server::{Expected, LoginRefused};
 use crate::bundle::manifest::{helper_name, xml_file_name};
 
 /// What `status --json` prints. Fields may be added, and none goes.
@@ -36,6 +36,8 @@ struct NodeStatus {
     /// Each `BINARY_build` with its answer.
     #[serde(skip)]
     answers: Vec<(String, String)>,
+    #[serde(skip)]
+    refuses_login: bool,
 }
 
 #[derive(Serialize)]
@@ -54,6 +56,9 @@ impl Status {
                 ..NodeStatus::default()
             };
             let problem = status.fill(node, selection).err();
+            status.refuses_login = problem
+                .as_ref()
+                .is_some_and(anyhow::Error::is::<LoginRefused>);
             status.problem = problem.map(|error| format!("{error:#}"));
             status
         });
@@ -112,6 +117,12 @@ impl NodeStatus {
             };
             self.notes
                 .push(format!("the {run} {} is unfinished", attempt.build.hash));
+        } else if let Some(current) = deployment.current()
+            && self.build.is_some()
+            && Expected::of(current, "").answers != self.answers
+        {
+            self.notes
+                .push(format!("it replaced {} by other means", current.hash));
         }
         if deployment.binaries().is_empty() && !inspection.history.deployments.is_empty() {
             self.notes.push(format!(
@@ -190,6 +201,7 @@ impl fmt::Display for Status {
         for node in &self.nodes {
             let build = match (&node.build, node.up, &node.problem) {
                 (Some(build), ..) => build,
+                (None, false, _) if node.refuses_login => "unknown",
                 (None, false, _) => "down",
                 (None, true, Some(_)) => "broken",
                 (None, true, None) => "no build",
@@ -204,7 +216,7 @@ impl fmt::Display for Status {
             writeln!(out, "the nodes differ")?;
         }
         if let Some(node) = self.nodes.iter().find(|node| !node.history.is_empty()) {
-            writeln!(out, "\nbuilds kept on {}, newest first:", node.name)?;
+            writeln!(out, "\nbuilds kept on {}, the last used first:", node.name)?;
             for entry in &node.history {
                 match (&entry.deployed_at, &entry.deployed_by) {
                     (Some(at), Some(by)) => writeln!(out, "  {}  {at} UTC  {by}", entry.hash)?,

@@ -11,7 +11,7 @@ use super::history::{Binary, Build, Deployment, History};
 use super::node::Node;
 use super::server::Expected;
 use super::{NoAnswer, trial};
-use crate::bundle::manifest::{helper_name, xml_file_name};
+use crate::bundle::manifest::{file_name, helper_name, xml_file_name};
 
 /// What is known of a node before the build is chosen.
 pub struct Visit<'a> {
@@ -71,13 +71,12 @@ impl<'a> Visit<'a> {
         let before = take_present(node, &binaries, &mut config, &loaded)?;
         let mut loaded_before = Expected::of(&before, "").functions;
         loaded_before.retain(|name| loaded.contains(name));
-        let is_recorded = |found: &Binary| {
-            let recorded = deployment.all_builds().chain([&after]);
-            (recorded.flat_map(|build| &build.binaries)).any(|known| known.xml == found.xml)
-        };
-        // What works and is on no record was put there by hand, and is worth returning to.
-        if !loaded_before.is_empty() && !before.binaries.iter().all(is_recorded) {
-            deployment.succeed_with(before.clone());
+        if deployment.binaries().is_empty() {
+            ensure_scripts_dir_has(node, &before)?;
+        }
+        let is_on_record = deployment.current().is_some_and(|build| build.hash == hash);
+        if !loaded_before.is_empty() {
+            deployment.catch_up_with(&before, &after);
         }
 
         let has_trial = config.remove(trial::FILE).is_some();
@@ -92,7 +91,7 @@ impl<'a> Visit<'a> {
         let is_done = !has_trial
             && to_upload.is_empty()
             && deployment.attempts.is_empty()
-            && deployment.current().is_some_and(|build| build.hash == hash)
+            && is_on_record
             && before.config() == after.config()
             && loaded_before == expected.functions
             && Expected::of(&before, "").answers == expected.answers;
@@ -138,6 +137,23 @@ fn take_present(
         });
     }
     Ok(Build::found(present))
+}
+
+/// The server looks for the executable on each call, so a build that answers is in its directory.
+/// A trial cannot show this for a build that the right directory has already.
+fn ensure_scripts_dir_has(node: &Node, answering: &Build) -> Result<()> {
+    let runs = |binary: &Binary| {
+        let file = file_name(&binary.name, binary.hash.as_ref()?);
+        (binary.xml.contains(&format!("<command>{file} "))).then_some(file)
+    };
+    let files = Vec::from_iter(answering.binaries.iter().filter_map(runs));
+    if let Some(file) = node.disk.first_absent(&files)? {
+        bail!(
+            "the server runs {file}, which is not in {}: is that its user_scripts_path?",
+            node.disk.scripts_dir
+        );
+    }
+    Ok(())
 }
 
 fn ensure_names_are_free(

@@ -27,7 +27,6 @@ pub struct TargetArgs {
     /// A set of nodes, from `targets` in the project's settings
     #[arg(
         value_name = "TARGET",
-        required_unless_present = "url",
         conflicts_with_all = ["url", "scripts_dir", "config_dir"]
     )]
     set: Option<String>,
@@ -49,7 +48,10 @@ impl TargetArgs {
     pub fn nodes(&self, project: &Project) -> Result<Vec<Node>> {
         let Some(name) = &self.set else {
             let node = NodeSettings {
-                url: self.url.clone().unwrap_or_default(),
+                url: self.url.clone().context(
+                    "name a TARGET from `targets` in the settings, \
+                     or pass --url, --scripts-dir and --config-dir",
+                )?,
                 scripts_dir: self.scripts_dir.clone(),
                 config_dir: self.config_dir.clone(),
                 ..NodeSettings::default()
@@ -142,14 +144,17 @@ fn connect(node: &NodeSettings, set: &NodeSet, base: &Path) -> Result<Node> {
 
     let user_env = node.user_env.as_deref().or(set.user_env.as_deref());
     let password_env = node.password_env.as_deref().or(set.password_env.as_deref());
-    let (_, user) = credential(user_env, "CLICKHOUSE_USER", "default")?;
+    let (user_variable, user) = credential(user_env, "CLICKHOUSE_USER", "default")?;
     let (password_variable, password) = credential(password_env, "CLICKHOUSE_PASSWORD", "")?;
     let client = Client::new(&node.url, &user, &password)?.with_timeout(QUERY_TIMEOUT);
     let mut run = [0; 6];
     getrandom::fill(&mut run).map_err(anyhow::Error::msg)?;
     Ok(Node {
         name: (node.name.clone()).unwrap_or_else(|| client.url().authority().to_owned()),
-        server: Server { client },
+        server: Server {
+            client,
+            login_variables: [user_variable, password_variable.clone()],
+        },
         disk: Disk {
             transport: Transport {
                 route,

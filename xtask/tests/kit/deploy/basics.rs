@@ -296,10 +296,32 @@ fn an_install_by_hand_is_taken_over_and_can_be_returned_to() {
     fs::rename(installed, node.functions_dir().join("sample_function.xml")).unwrap();
     let ran = cluster.deploy(&next).exited(0).said("add    triple(");
     assert!(!ran.stdout.contains("add    double("), "{}", ran.stdout);
+    ran.said(&format!("replaces {}", by_hand.hash));
     cluster
         .run("status all")
         .exited(0)
-        .said("installed by other means");
+        .said(&format!("{}  installed by other means", by_hand.hash));
     cluster.run("rollback all").exited(0);
     cluster.assert_serves(&by_hand);
+}
+
+#[test]
+fn a_return_by_hand_to_a_kept_build_is_what_the_next_deploy_replaces() {
+    let cluster = Cluster::start(1);
+    let [first, second, third] = [Release::First; 3].map(Build::new);
+    cluster.deploy(&first).exited(0);
+    cluster.deploy(&second).exited(0);
+    let xml = cluster.nodes[0].functions_dir().join("sample_function.xml");
+    write(&xml, first.xml());
+    let file = fs::File::open(&xml).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1))
+        .unwrap();
+    cluster.sql("SYSTEM RELOAD FUNCTIONS");
+
+    let note = format!("{}  it replaced {} by other means", first.hash, second.hash);
+    cluster.run("status all").exited(0).said(&note);
+    let plan = format!("replaces {}", first.hash);
+    cluster.deploy(&third).exited(0).said(&plan);
+    cluster.run("rollback all").exited(0);
+    cluster.assert_serves(&first);
 }

@@ -30,7 +30,13 @@ fn a_node_that_is_not_ready_stops_the_deploy_before_any_change() {
         refuses(reason);
     };
     let url = cluster.nodes[1].client().url();
-    refuses_with("password-env", "PASSWORD_0", "Authentication failed");
+    let advice = "refuses the login of default: check CLICKHOUSE_USER and PASSWORD_0";
+    refuses_with("password-env", "PASSWORD_0", advice);
+    cluster
+        .run("status all")
+        .exited(1)
+        .said("n1  unknown")
+        .said(advice);
     refuses_with(
         "url",
         &format!("{url}?readonly=2"),
@@ -113,6 +119,10 @@ fn bad_usage_and_settings_are_named() {
         project.run("status all").exited(2).said(reason);
     };
     refuses(&[], "left with no node");
+    refuses(
+        &[json!({"url": "127.0.0.1:1"})],
+        "must be like http://HOST:PORT",
+    );
     refuses(&[json!({"url": url, "shh": "x"})], "unknown field `shh`");
     refuses(
         &[json!({"url": url, "ssh": "x", "exec": "y"})],
@@ -152,7 +162,7 @@ fn bad_usage_and_settings_are_named() {
         .run("status all --skip frist")
         .exited(2)
         .said("did you mean \"first\"?");
-    project.run("status").exited(2);
+    project.run("status").exited(2).said("or pass --url");
     project
         .run(&format!("status --url {url}"))
         .exited(2)

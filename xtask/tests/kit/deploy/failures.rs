@@ -45,6 +45,20 @@ fn directories_that_are_not_the_servers_are_named() {
         cluster.deploy(&build).exited(1).said(reason);
         assert_eq!(names(&cluster.nodes[0].functions_dir()), ["user_scripts"]);
     }
+
+    // Also when the server's own directory has the build, so that it would pass its trial.
+    cluster.configure(|_, _| {});
+    cluster.deploy(&build).exited(0);
+    let next = Build::new(Release::First);
+    cluster.deploy(&next).exited(0);
+    fs::create_dir(cluster.path("empty")).unwrap();
+    cluster.configure(|_, node| node["scripts-dir"] = json!(cluster.path("empty")));
+    cluster
+        .deploy(&build)
+        .exited(1)
+        .said("its user_scripts_path?");
+    cluster.assert_serves(&next);
+    assert_eq!(names(&cluster.path("empty")), [""; 0]);
 }
 
 #[test]
