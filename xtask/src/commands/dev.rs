@@ -38,6 +38,9 @@ impl Dev {
         println!("url:     {}", server.client().url());
         println!("curl:    {curl}");
         println!("python:  clickhouse_connect.get_client(**json.load(open({connection:?})))");
+        if let Some(command) = server.write_deploy_command(&credentials)? {
+            println!("deploy:  {command}");
+        }
         let manifest = reloader.bundle().manifest();
         for function in &manifest.functions {
             println!("  {}", function.signature());

@@ -108,6 +108,10 @@ impl Instance for LocalServer {
         Ok(self.process.exit_status()?.map(|status| status.to_string()))
     }
 
+    fn local_layout(&self) -> Option<Layout> {
+        Some(self.layout())
+    }
+
     fn log(&self) -> String {
         let logs = [
             self.layout().log_file(),

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow, bail};
 
+use super::config::Layout;
 use crate::bundle::Bundle;
 use crate::client::Client;
 use crate::files::{self, Scratch};
@@ -21,6 +22,10 @@ pub trait Instance: Send + Sync {
     fn log(&self) -> String;
     /// Puts a bundle in place of the present one, with this mtime on its XML.
     fn replace_bundle(&self, bundle: &Bundle, modified: SystemTime) -> Result<()>;
+    /// Where its files are, if they are on this machine.
+    fn local_layout(&self) -> Option<Layout> {
+        None
+    }
     /// Leaves the server running, and gives the shell command that removes it.
     fn keep(self: Box<Self>) -> Result<String>;
 }
@@ -98,6 +103,23 @@ impl Server {
             "curl -sS -K {} -d 'SELECT version()'",
             shell_words::quote(&path)
         ))
+    }
+
+    /// Puts the password in a private file, and gives a command that deploys to this server.
+    pub fn write_deploy_command(&self, scratch: &Scratch) -> Result<Option<String>> {
+        let Some(layout) = self.instance.local_layout() else {
+            return Ok(None);
+        };
+        let password = scratch.path().join("password");
+        files::replace(&password, self.client.password().as_bytes(), files::PRIVATE)?;
+        let [password, scripts, config] = [password, layout.scripts_dir(), layout.bundle_dir]
+            .map(|path| shell_words::quote(&path.to_string_lossy()).into_owned());
+        Ok(Some(format!(
+            "CLICKHOUSE_USER={} CLICKHOUSE_PASSWORD=$(cat {password}) \
+             cargo udf deploy --url {} --scripts-dir {scripts} --config-dir {config}",
+            self.client.user(),
+            self.client.url()
+        )))
     }
 
     fn ensure_serving(&self, bundle: &Bundle) -> Result<()> {

@@ -170,3 +170,49 @@ fn a_port_that_is_taken_is_named() {
         .exited(2)
         .said(&format!("cannot listen on port {port}"));
 }
+
+#[test]
+fn a_functions_error_comes_without_the_servers_stack() {
+    let mut dev = DevSession::start(dev(wall_binary()));
+    dev.send("SELECT clickhouse_udf_version('nope');\n")
+        .close_input()
+        .expect("no function `nope` in this build")
+        .expect("(UDF_EXECUTION_FAILED)")
+        .exited(1);
+    let output = dev.output();
+    assert!(
+        !output.contains("Stack trace") && !output.contains("@ 0x"),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_deploy_and_a_rollback_can_be_rehearsed_on_it() {
+    let directory = tempdir().unwrap();
+    let next = directory.path().join("next");
+    fs::write(
+        &next,
+        [&fs::read(wall_binary()).unwrap()[..], b"next"].concat(),
+    )
+    .unwrap();
+    let bundle = testing::Bundle::new(&[next]).unwrap();
+    bundle.write_to(&directory.path().join("bundle")).unwrap();
+    let mut dev = DevSession::start(dev(wall_binary()));
+    let client = dev.client();
+    let build = || client.text("SELECT clickhouse_udf_build(0)").unwrap();
+    let (first, second) = (build(), &bundle.manifest().hash);
+    let printed = dev.announced("deploy:");
+    let shell = |words: &str| {
+        let command = printed.replace("cargo udf deploy", &format!("\"$0\" {words}"));
+        run(Command::new("sh")
+            .args(["-c", &command, env!("CARGO_BIN_EXE_cargo-udf")])
+            .current_dir(directory.path()))
+        .exited(0)
+    };
+
+    shell("deploy --bundle bundle").said(&format!("build {second} replaces {first}"));
+    assert_eq!(build(), *second);
+    shell(&format!("rollback --to {first}"));
+    assert_eq!(build(), first);
+    dev.interrupt().exited(130);
+}
