@@ -34,14 +34,15 @@ class Report:
     relations: list[Relation] = field(default_factory=list)
 
 
-def failure(message: str) -> Report:
-    return Report([Finding(message.strip())])
+def failure(message: str, file: str | None = None) -> Report:
+    return Report([Finding(message.strip(), file=file)])
 
 
 def describe(outcome: Any, manifest: Any = None, logged_errors: Sequence[str] = ()) -> Report:
     """`outcome` is a `dbtRunnerResult`."""
     if outcome.exception is not None:
-        return failure(str(outcome.exception) or repr(outcome.exception))
+        message = str(outcome.exception) or repr(outcome.exception)
+        return failure(message, _file_to_blame(outcome.exception))
     # The result of `run-operation` has neither a node nor a message.
     results = [each for each in getattr(outcome.result, "results", []) if hasattr(each, "node")]
     report = Report(
@@ -57,6 +58,12 @@ def describe(outcome: Any, manifest: Any = None, logged_errors: Sequence[str] = 
         cause = "\n".join(logged_errors) or "the command failed; --logs DIR saves dbt's log"
         report.findings.append(Finding(cause))
     return report
+
+
+def _file_to_blame(exception: BaseException) -> str | None:
+    """The file that dbt was parsing: the stack runs from the innermost macro out to it."""
+    nodes = [getattr(exception, "node", None), *getattr(exception, "stack", [])]
+    return getattr(nodes[-1], "original_file_path", None)
 
 
 def _finding(result: Any, manifest: Any) -> Finding:

@@ -45,7 +45,8 @@ impl Xml {
                 println!("{shown} is up to date");
             } else if self.check {
                 print!("{}", ui::diff(&committed, &fresh, "committed", "generated"));
-                println!("{shown} is stale: run `cargo xtask xml`");
+                let state = if path.exists() { "stale" } else { "missing" };
+                println!("{shown} is {state}: run `xml` without --check");
                 outcome = Outcome::Failure;
             } else {
                 files::replace(&path, fresh.as_bytes(), files::READABLE)

@@ -11,7 +11,7 @@ use super::step_file::RowLimits;
 use super::{Scenario, database, listing, refresh};
 use crate::bundle::Manifest;
 use crate::client::Client;
-use crate::dbt::{self, Dbt, Relation, arguments};
+use crate::dbt::{Dbt, Relation, arguments};
 use crate::engine::worker_files;
 use crate::fixture::{Protos, Table};
 use crate::problem::Problem;
@@ -142,7 +142,7 @@ impl<'a> Run<'a> {
         for finding in &report.findings {
             let file = match &finding.file {
                 Some(file) => self.project.dbt_dir().join(file),
-                None => self.project.dbt_dir().join(dbt::PROJECT_FILE),
+                None => self.project.dbt_dir(),
             };
             let rows = finding.rows_query.as_ref().and_then(|query| {
                 let query = format!("SELECT * FROM (\n{query}\n) LIMIT {FAILING_ROWS_SHOWN}");

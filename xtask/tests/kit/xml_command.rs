@@ -27,7 +27,9 @@ fn check_fails_with_a_diff_until_the_file_is_written() {
             .args(flags))
     };
 
-    xml(&["--check"]).exited(1).said("run `cargo xtask xml`");
+    xml(&["--check"])
+        .exited(1)
+        .said("is missing: run `xml` without --check");
     assert!(!file.exists());
     xml(&[]).exited(0);
     let fresh = fs::read_to_string(&file).unwrap();

@@ -17,6 +17,15 @@ fn argument(
     0
 }
 
+struct Message;
+
+#[udf]
+fn message(
+    _: Message, //~ take `Proto<Message>`
+) -> u8 {
+    0
+}
+
 #[udf]
 fn result(
     _: u8,

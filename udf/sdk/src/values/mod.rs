@@ -124,6 +124,7 @@ use crate::native::{Stream, end_array};
     label = "no SQL type",
     note = "use a sized number such as u64, bool, &str, &[u8], or an Option, Vec, map or tuple of them",
     note = "for your own type, add #[derive(Record)] or #[derive(Enum)], or implement `Argument`",
+    note = "for a protobuf message, take `Proto<{Self}>`, with the feature `prost`",
     note = "types of chrono, time, uuid and ethnum need the feature of that name in clickhouse-udf-sdk"
 )]
 pub trait Argument<'a>: Sized {
@@ -181,6 +182,7 @@ pub trait Argument<'a>: Sized {
     label = "no SQL type",
     note = "use a sized number such as u64, bool, String, Bytes, or an Option, Vec, map, tuple or Result of them",
     note = "for your own type, add #[derive(Record)] or #[derive(Enum)], or implement `Output`",
+    note = "return a protobuf message as its bytes with `Proto<T>`, or copy its fields into a Record, a Timestamp into a `DateTime64`",
     note = "types of chrono, time, uuid and ethnum need the feature of that name in clickhouse-udf-sdk"
 )]
 pub trait Output {

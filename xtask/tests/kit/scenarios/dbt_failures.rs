@@ -49,6 +49,14 @@ fn a_project_that_does_not_parse_is_reported_once() {
         .said("models/broken.sql")
         .said("'absent'")
         .said("0 passed, 1 failed, 1 not run");
+
+    let macro_file = "{% macro twice(value) %}{{ value }} * 2{% endmacro %}";
+    shop.write("dbt/macros/twice.sql", macro_file);
+    shop.write("dbt/models/broken.sql", "SELECT {{ twice(valeu=1) }}");
+    shop.test(&[])
+        .exited(1)
+        .said("dbt/models/broken.sql: ")
+        .said("'valeu'");
 }
 
 #[test]
