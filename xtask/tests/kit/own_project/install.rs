@@ -62,7 +62,7 @@ fn from_git() {
     let (url, commit) = snapshot(&home);
     let install = &code_blocks("docs/new-project.md", "sh")[0];
     let install = install.trim().replace("URL", &quoted(&url));
-    home.shell(".", &format!("{install} --debug"));
+    home.shell(".", &install);
 
     let source = format!("clickhouse-udf-sdk = {{ git = \"{url}\", rev = \"{commit}\" }}");
     assert!(make_and_run_project(&home).contains(&source));
