@@ -66,23 +66,16 @@ impl Disk {
         Ok(found)
     }
 
-    /// Whether each of these executables is there, with this SHA-256.
-    pub fn are_intact(&self, executables: &[(String, &str)]) -> Result<Vec<bool>> {
-        let names: Vec<&str> = executables.iter().map(|(name, _)| name.as_str()).collect();
-        let digests = self.step("digests", &names, &[])?;
-        Ok(std::iter::zip(executables, digests)
-            .map(|((_, expected), found)| found == *expected)
-            .collect())
-    }
-
-    pub fn first_absent<'a>(&self, executables: &'a [String]) -> Result<Option<&'a String>> {
+    /// The SHA-256 of each of these executables, where it is there.
+    pub fn digests(&self, executables: &[String]) -> Result<Vec<Option<String>>> {
         if executables.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let names = Vec::from_iter(executables.iter().map(String::as_str));
-        let digests = self.step("digests", &names, &[])?;
-        Ok(std::iter::zip(executables, digests)
-            .find_map(|(name, digest)| (digest == "absent").then_some(name)))
+        let digests = self.step("digests", &names, &[])?.into_iter();
+        Ok(Vec::from_iter(
+            digests.map(|digest| (digest != "absent").then_some(digest)),
+        ))
     }
 
     pub fn upload(&self, name: &str, content: &[u8], sha256: &str) -> Result<()> {

@@ -74,6 +74,7 @@ impl<'a> Visit<'a> {
         if deployment.binaries().is_empty() {
             ensure_scripts_dir_has(node, &before)?;
         }
+        // Before catching up, which changes only this copy of the history.
         let is_on_record = deployment.current().is_some_and(|build| build.hash == hash);
         if !loaded_before.is_empty() {
             deployment.catch_up_with(&before, &after);
@@ -147,8 +148,9 @@ fn ensure_scripts_dir_has(node: &Node, answering: &Build) -> Result<()> {
         (binary.xml.contains(&format!("<command>{file} "))).then_some(file)
     };
     let files = Vec::from_iter(answering.binaries.iter().filter_map(runs));
-    if let Some(file) = node.disk.first_absent(&files)? {
-        bail!(
+    for (file, digest) in std::iter::zip(&files, node.disk.digests(&files)?) {
+        ensure!(
+            digest.is_some(),
             "the server runs {file}, which is not in {}: is that its user_scripts_path?",
             node.disk.scripts_dir
         );
@@ -193,11 +195,11 @@ fn ensure_names_are_free(
 }
 
 fn absent_or_damaged(node: &Node, build: &Build) -> Result<Vec<String>> {
-    let executables = build.executables();
-    let are_intact = node.disk.are_intact(&executables)?;
-    Ok(std::iter::zip(executables, are_intact)
-        .filter(|(_, is_intact)| !is_intact)
-        .map(|((file, _), _)| file)
+    let (files, expected): (Vec<String>, Vec<&str>) = build.executables().into_iter().unzip();
+    let found = node.disk.digests(&files)?;
+    Ok(std::iter::zip(files, std::iter::zip(found, expected))
+        .filter(|(_, (found, expected))| found.as_deref() != Some(expected))
+        .map(|(file, _)| file)
         .collect())
 }
 

@@ -313,8 +313,8 @@ fn a_return_by_hand_to_a_kept_build_is_what_the_next_deploy_replaces() {
     cluster.deploy(&second).exited(0);
     let xml = cluster.nodes[0].functions_dir().join("sample_function.xml");
     write(&xml, first.xml());
-    let file = fs::File::open(&xml).unwrap();
-    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1))
+    let file = File::open(&xml).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
         .unwrap();
     cluster.sql("SYSTEM RELOAD FUNCTIONS");
 
