@@ -1,6 +1,7 @@
 //! What the kit says. Progress and errors go to stderr; `console` honours `NO_COLOR`.
 
 use std::fmt::Display;
+use std::path::Path;
 use std::time::Duration;
 
 use console::style;
@@ -65,4 +66,9 @@ pub fn last_lines(log: &str, count: usize) -> String {
         .iter()
         .map(|line| format!("\n    {line}"))
         .collect()
+}
+
+/// A path as one word of a shell command that the user may paste.
+pub fn shell_word(path: &Path) -> String {
+    shell_words::quote(&path.to_string_lossy()).into_owned()
 }

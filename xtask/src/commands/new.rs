@@ -47,7 +47,7 @@ impl New {
         println!(
             "created {}. Next:\n\n    cd {}\n    cargo udf test-sql\n    cargo udf dev",
             name.as_str(),
-            shell_words::quote(&self.directory.to_string_lossy())
+            ui::shell_word(&self.directory)
         );
         Ok(Outcome::Success)
     }

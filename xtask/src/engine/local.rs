@@ -15,6 +15,7 @@ use crate::bundle::Bundle;
 use crate::client::Client;
 use crate::files::{self, Scratch};
 use crate::process::Supervised;
+use crate::ui;
 
 const OUTPUT_FILE: &str = "output.log";
 const PORT_ATTEMPTS: usize = 5;
@@ -136,7 +137,7 @@ impl Instance for LocalServer {
         let directory = self.scratch.keep();
         Ok(format!(
             "kill -9 {id}; rm -r {}",
-            shell_words::quote(&directory.to_string_lossy())
+            ui::shell_word(&directory)
         ))
     }
 }

@@ -84,7 +84,7 @@ impl Server {
         Ok(format!(
             "ClickHouse is still running at {}\n  query:  {curl}\n  remove: {remove}; rm -r {}",
             self.client.url(),
-            shell_words::quote(&directory.to_string_lossy())
+            ui::shell_word(&directory)
         ))
     }
 
@@ -98,10 +98,9 @@ impl Server {
             client.password()
         );
         files::replace(&path, config.as_bytes(), files::PRIVATE)?;
-        let path = path.to_string_lossy();
         Ok(format!(
             "curl -sS -K {} -d 'SELECT version()'",
-            shell_words::quote(&path)
+            ui::shell_word(&path)
         ))
     }
 
@@ -112,8 +111,8 @@ impl Server {
         };
         let password = scratch.path().join("password");
         files::replace(&password, self.client.password().as_bytes(), files::PRIVATE)?;
-        let [password, scripts, config] = [password, layout.scripts_dir(), layout.bundle_dir]
-            .map(|path| shell_words::quote(&path.to_string_lossy()).into_owned());
+        let [password, scripts, config] =
+            [password, layout.scripts_dir(), layout.bundle_dir].map(|path| ui::shell_word(&path));
         Ok(Some(format!(
             "CLICKHOUSE_USER={} CLICKHOUSE_PASSWORD=$(cat {password}) \
              cargo udf deploy --url {} --scripts-dir {scripts} --config-dir {config}",
