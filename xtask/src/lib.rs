@@ -8,34 +8,10 @@
 //! }
 //! ```
 
-mod build;
-mod bundle;
-mod cli;
-mod client;
-mod cloud;
 mod commands;
-mod dbt;
-mod deploy;
-mod dev;
-mod doctor;
-mod engine;
-mod files;
-mod fixture;
-mod github;
-mod interrupt;
-mod problem;
-mod process;
-mod project;
-mod python;
-mod registration;
-mod scaffold;
-mod scenario;
-mod sql;
-mod sql_test;
-mod sql_text;
+mod system;
 #[doc(hidden)]
 pub mod testing;
-mod ui;
-mod xml;
+mod work;
 
-pub use cli::main;
+pub use commands::cli::main;

@@ -4,19 +4,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use crate::bundle::{Bundle, Manifest};
-pub use crate::client::{Client, ServerError};
-pub use crate::dbt::session::DbtSession;
-pub use crate::engine::DEFAULT_VERSION;
-pub use crate::engine::embedded::versions;
-pub use crate::engine::worker_files::{printed, rows_sent};
+pub use crate::work::bundle::{Bundle, Manifest};
+pub use crate::work::engine::DEFAULT_VERSION;
+pub use crate::work::engine::embedded::versions;
+pub use crate::work::engine::worker_files::{printed, rows_sent};
+pub use crate::work::sql::client::{Client, ServerError};
+pub use crate::work::testing::dbt::session::DbtSession;
 
-use crate::build::Cargo;
-use crate::engine::config::ServerConfig;
-use crate::engine::local::{LocalServer, Program};
-use crate::engine::{Instance, embedded};
-use crate::project::Project;
-use crate::{files, registration};
+use crate::system::files;
+use crate::work::build::Cargo;
+use crate::work::engine::config::ServerConfig;
+use crate::work::engine::local::{LocalServer, Program};
+use crate::work::engine::registration;
+use crate::work::engine::{Instance, embedded};
+use crate::work::project::Project;
 
 /// An embedded ClickHouse. It ends when dropped, or in a `static` a moment after the process does.
 pub struct TestServer {
@@ -102,7 +103,7 @@ pub fn write_clickhouse_executable(version: &str, directory: &Path) -> Result<Pa
 
 /// The Python that has dbt, and with it clickhouse-connect.
 pub fn dbt_python() -> Result<PathBuf> {
-    crate::dbt::REQUIREMENTS.install()
+    crate::work::testing::dbt::REQUIREMENTS.install()
 }
 
 /// Inserts what the scenarios of the project at `root` insert, and calls `dbt` where they run dbt.
@@ -111,5 +112,5 @@ pub fn replay_scenarios(
     client: &Client,
     dbt: impl FnMut(&[String]) -> Result<()>,
 ) -> Result<()> {
-    crate::scenario::replay(&Project::open(root)?, client, dbt)
+    crate::work::testing::scenario::replay(&Project::open(root)?, client, dbt)
 }

@@ -1,11 +1,9 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Outcome;
-use crate::cli::Cli;
 
 /// Bash has one completer for a command, so this one takes cargo's place and passes the rest on.
 const BASH_CARGO: &str = r#"
@@ -30,21 +28,21 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self, kit: clap::Command) -> Result<Outcome> {
         let generate = |mut command: clap::Command, name: &str| {
             let mut script = Vec::new();
             clap_complete::generate(self.shell, &mut command, name, &mut script);
             script
         };
         let script = match self.shell {
-            Shell::Bash => [generate(Cli::command(), "cargo_udf"), BASH_CARGO.into()].concat(),
+            Shell::Bash => [generate(kit, "cargo_udf"), BASH_CARGO.into()].concat(),
             // Fish adds these to what it knows of cargo.
             Shell::Fish => {
-                let udf = Cli::command().name("udf");
+                let udf = kit.name("udf");
                 generate(clap::Command::new("cargo").subcommand(udf), "cargo")
             }
             // Cargo's script for zsh hands `cargo udf` to the function for `cargo-udf`.
-            _ => generate(Cli::command(), "cargo-udf"),
+            _ => generate(kit, "cargo-udf"),
         };
         std::io::stdout().write_all(&script)?;
         Ok(Outcome::Success)

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use crate::build::BinaryArgs;
-use crate::bundle::Bundle;
-use crate::deploy::{Goal, RolloutArgs, TargetArgs};
-use crate::project::Project;
+use crate::work::build::BinaryArgs;
+use crate::work::bundle::Bundle;
+use crate::work::deploy::{Goal, RolloutArgs, TargetArgs};
+use crate::work::project::Project;
 
 /// Put a build on a set of servers, with no failed query
 #[derive(clap::Args)]

@@ -1,12 +1,13 @@
 use anyhow::Result;
 
 use super::Outcome;
-use crate::build::BinaryArgs;
-use crate::dev::{self, Reloader};
-use crate::engine::EngineArgs;
-use crate::files::Scratch;
-use crate::project::Project;
-use crate::{scenario, ui};
+use crate::commands::ui;
+use crate::system::files::Scratch;
+use crate::work::build::BinaryArgs;
+use crate::work::dev::{self, Reloader};
+use crate::work::engine::EngineArgs;
+use crate::work::project::Project;
+use crate::work::testing::scenario;
 
 /// Run a ClickHouse with the functions and a SQL prompt, reloading on save
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use console::style;
 
 use super::Outcome;
-use crate::doctor::{self, Check};
+use crate::work::doctor::{self, Check};
 
 /// Say what this machine lacks, and how to get it; exits 1 when that is something essential
 #[derive(clap::Args)]

@@ -1,15 +1,18 @@
 //! One module per command, which parses, calls and prints.
 
+pub mod cli;
 pub mod completions;
 pub mod deploy;
 pub mod dev;
 pub mod doctor;
+mod github;
 pub mod new;
 pub mod package;
 pub mod rollback;
 pub mod status;
 pub mod test_dbt;
 pub mod test_sql;
+pub mod ui;
 pub mod xml;
 
 /// How a command that could do its work ended. An `Err` is bad usage or set-up.
@@ -23,8 +26,8 @@ pub enum Outcome {
 impl Outcome {
     /// Counts an error as a failure, not as bad usage, and says why.
     fn reporting(result: anyhow::Result<()>) -> Self {
-        crate::interrupt::wait_if_interrupted();
-        match result.inspect_err(crate::ui::error) {
+        crate::system::interrupt::wait_if_interrupted();
+        match result.inspect_err(crate::commands::ui::error) {
             Ok(()) => Self::Success,
             Err(_) => Self::Failure,
         }

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use crate::scaffold::{self, KitSource, Name};
-use crate::ui;
+use crate::commands::ui;
+use crate::system::wording;
+use crate::work::scaffold::{self, KitSource, Name};
 
 /// Start a project: a function, its tests, a dbt model, a workflow and a flake
 #[derive(clap::Args)]
@@ -47,7 +48,7 @@ impl New {
         println!(
             "created {}. Next:\n\n    cd {}\n    cargo udf test-sql\n    cargo udf dev",
             name.as_str(),
-            ui::shell_word(&self.directory)
+            wording::shell_word(&self.directory)
         );
         Ok(Outcome::Success)
     }

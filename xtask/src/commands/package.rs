@@ -3,10 +3,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use crate::build::BinaryArgs;
-use crate::bundle::Bundle;
-use crate::project::Project;
-use crate::{cloud, ui};
+use crate::commands::ui;
+use crate::work::build::BinaryArgs;
+use crate::work::bundle::Bundle;
+use crate::work::bundle::cloud;
+use crate::work::project::Project;
 
 /// Write the bundle: the binaries, their XML and a manifest
 #[derive(clap::Args)]

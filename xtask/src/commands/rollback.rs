@@ -2,8 +2,8 @@ use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::Outcome;
-use crate::deploy::{Goal, RolloutArgs, SelectionArgs, TargetArgs};
-use crate::project::Project;
+use crate::work::deploy::{Goal, RolloutArgs, SelectionArgs, TargetArgs};
+use crate::work::project::Project;
 
 /// Return a set of servers to a build that they keep
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 use anyhow::Result;
 
 use super::Outcome;
-use crate::deploy::{self, SelectionArgs, TargetArgs};
-use crate::project::Project;
+use crate::work::deploy::{self, SelectionArgs, TargetArgs};
+use crate::work::project::Project;
 
 /// Show which build each server runs; exits 1 when they differ or one is down
 #[derive(clap::Args)]

@@ -6,13 +6,14 @@ use anyhow::{Context, Result, anyhow};
 use console::style;
 
 use super::Outcome;
-use crate::build::BinaryArgs;
-use crate::dbt::{self, Dbt, Runner};
-use crate::engine::{EngineArgs, Server};
-use crate::problem::Problem;
-use crate::project::Project;
-use crate::scenario::{Options, Run, Scenario, Verdict};
-use crate::{files, github, ui};
+use crate::commands::{github, ui};
+use crate::system::files;
+use crate::work::build::BinaryArgs;
+use crate::work::engine::{EngineArgs, Server};
+use crate::work::project::Project;
+use crate::work::testing::dbt::{self, Dbt, Runner};
+use crate::work::testing::problem::Problem;
+use crate::work::testing::scenario::{Options, Run, Scenario, Verdict};
 
 /// Take the functions through ClickHouse and dbt, one scenario after another
 #[derive(clap::Args)]

@@ -2,11 +2,12 @@ use anyhow::Result;
 use console::style;
 
 use super::Outcome;
-use crate::build::BinaryArgs;
-use crate::engine::EngineArgs;
-use crate::project::Project;
-use crate::sql_test::{self, Report, Runner, Script};
-use crate::{github, ui};
+use crate::commands::github;
+use crate::system::wording;
+use crate::work::build::BinaryArgs;
+use crate::work::engine::EngineArgs;
+use crate::work::project::Project;
+use crate::work::testing::sql_test::{self, Report, Runner, Script};
 
 const PRINTED_LINES: usize = 20;
 
@@ -69,7 +70,7 @@ fn print_report(script: &Script, report: &Report) {
         );
     }
     if !report.failures.is_empty() && !report.printed.is_empty() {
-        let lines = ui::last_lines(&report.printed, PRINTED_LINES);
+        let lines = wording::last_lines(&report.printed, PRINTED_LINES);
         println!("the functions printed:{lines}\n");
     }
 }

@@ -1,10 +1,10 @@
 use anyhow::{Context, Result};
 
 use super::Outcome;
-use crate::build::BinaryArgs;
-use crate::bundle::function_xml;
-use crate::project::Project;
-use crate::{files, ui};
+use crate::system::{files, wording};
+use crate::work::build::BinaryArgs;
+use crate::work::bundle::function_xml;
+use crate::work::project::Project;
 
 const FILE_NAME: &str = "clickhouse_function.xml";
 
@@ -44,7 +44,10 @@ impl Xml {
             if committed == fresh {
                 println!("{shown} is up to date");
             } else if self.check {
-                print!("{}", ui::diff(&committed, &fresh, "committed", "generated"));
+                print!(
+                    "{}",
+                    wording::diff(&committed, &fresh, "committed", "generated")
+                );
                 let state = if path.exists() { "stale" } else { "missing" };
                 println!("{shown} is {state}: run `xml` without --check");
                 outcome = Outcome::Failure;

@@ -1,0 +1,75 @@
+//! Parses the command line, dispatches, and turns the result into an exit status.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands::ui;
+use crate::commands::{self, Outcome};
+use crate::system::{interrupt, notice};
+use crate::work::project::Project;
+
+/// Build, test, package and deploy ClickHouse functions written in Rust.
+#[derive(Parser)]
+#[command(name = "cargo-udf", bin_name = "cargo udf", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    New(commands::new::New),
+    Dev(commands::dev::Dev),
+    TestSql(commands::test_sql::TestSql),
+    TestDbt(commands::test_dbt::TestDbt),
+    Xml(commands::xml::Xml),
+    Package(commands::package::Package),
+    Doctor(commands::doctor::Doctor),
+    Completions(commands::completions::Completions),
+    Deploy(commands::deploy::Deploy),
+    Status(commands::status::Status),
+    Rollback(commands::rollback::Rollback),
+}
+
+impl Command {
+    fn run(self) -> Result<Outcome> {
+        match self {
+            Self::New(command) => command.run(),
+            Self::Doctor(command) => Ok(command.run()),
+            Self::Completions(command) => command.run(Cli::command()),
+            Self::Dev(command) => command.run(&Project::find()?),
+            Self::TestSql(command) => command.run(&Project::find()?),
+            Self::TestDbt(command) => command.run(&Project::find()?),
+            Self::Xml(command) => command.run(&Project::find()?),
+            Self::Package(command) => command.run(&Project::find()?),
+            Self::Deploy(command) => command.run(&Project::find()?),
+            Self::Status(command) => command.run(&Project::find()?),
+            Self::Rollback(command) => command.run(&Project::find()?),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+///
+/// The status is 0 for success, 1 for a failed test or check, and 2 for bad usage or set-up.
+pub fn main() -> ExitCode {
+    // Cargo starts `cargo udf CMD` as `cargo-udf udf CMD`.
+    let arguments = std::env::args_os()
+        .enumerate()
+        .filter(|(position, argument)| !(*position == 1 && argument == "udf"))
+        .map(|(_, argument)| argument);
+    let cli = Cli::parse_from(arguments);
+    notice::send_to(&ui::Terminal);
+    let result = interrupt::handle_signals().and_then(|()| cli.command.run());
+    interrupt::wait_if_interrupted();
+    match result {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Failure) => ExitCode::from(1),
+        Err(error) => {
+            ui::error(&error);
+            ExitCode::from(2)
+        }
+    }
+}

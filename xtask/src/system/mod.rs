@@ -1,0 +1,9 @@
+//! What any program needs of its machine. Nothing here knows of ClickHouse.
+
+pub mod files;
+pub mod interrupt;
+pub mod notice;
+pub mod process;
+pub mod python;
+pub mod wording;
+pub mod xml;

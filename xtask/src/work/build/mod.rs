@@ -1,0 +1,89 @@
+//! Gets the function binaries: given, built from source, or found on `PATH`.
+
+mod cargo;
+mod cross;
+mod rustc;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+pub use cargo::Cargo;
+pub use cross::{Cross, linux_target};
+pub use rustc::Rustc;
+
+use crate::system::notice;
+use crate::work::bundle::Bundle;
+use crate::work::project::Project;
+
+#[derive(Clone, Default, clap::Args)]
+pub struct BinaryArgs {
+    /// Use this binary instead of building; repeat it for several
+    #[arg(long, value_name = "PATH")]
+    pub prebuilt: Vec<PathBuf>,
+}
+
+impl BinaryArgs {
+    /// The bundle for `target`, or for this machine.
+    pub fn bundle(&self, project: &Project, target: Option<&str>) -> Result<Bundle> {
+        let bundle = Bundle::new(&self.resolve(project, target)?)?;
+        if let Some(target) = target {
+            bundle.manifest().ensure_runs_on(target)?;
+        }
+        Ok(bundle)
+    }
+
+    /// A bundle for each of two processors. Prebuilt binaries may be given in any order.
+    pub fn linux_bundles(&self, project: &Project, processors: [&str; 2]) -> Result<[Bundle; 2]> {
+        let bundle = |processor: &str| {
+            let target = linux_target(processor);
+            let mut prebuilt = Vec::new();
+            for path in &self.prebuilt {
+                let alone = Bundle::new(std::slice::from_ref(path))?;
+                if alone.manifest().target.starts_with(processor) {
+                    prebuilt.push(path.clone());
+                }
+            }
+            ensure!(
+                self.prebuilt.is_empty() || !prebuilt.is_empty(),
+                "no --prebuilt binary is for {processor}: pass one for each processor"
+            );
+            Self { prebuilt }.bundle(project, Some(&target))
+        };
+        Ok([bundle(processors[0])?, bundle(processors[1])?])
+    }
+
+    /// The files that `bundle` reads.
+    pub fn resolve(&self, project: &Project, target: Option<&str>) -> Result<Vec<PathBuf>> {
+        if !self.prebuilt.is_empty() {
+            return Ok(self.prebuilt.clone());
+        }
+        match Cargo::find() {
+            Some(cargo) => cargo.build(project, &project.binaries()?, target),
+            None => names(project)?.iter().map(|name| on_path(name)).collect(),
+        }
+    }
+}
+
+/// Named binaries need no source tree.
+fn names(project: &Project) -> Result<Vec<String>> {
+    match &project.settings.binaries {
+        Some(names) => Ok(names.clone()),
+        None => Ok(project
+            .binaries()?
+            .into_iter()
+            .map(|binary| binary.name)
+            .collect()),
+    }
+}
+
+fn on_path(name: &str) -> Result<PathBuf> {
+    let path = which::which(name).ok().with_context(|| {
+        format!("neither cargo nor {name} is on PATH: install Rust, or pass --prebuilt PATH")
+    })?;
+    notice::progress(format!(
+        "using {}, since cargo is not on PATH",
+        path.display()
+    ));
+    Ok(path)
+}

@@ -1,0 +1,63 @@
+//! What the compiler that cargo will run says about itself.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::system::wording;
+
+pub struct Rustc {
+    /// The triple that it builds for by default.
+    pub host: String,
+    commit: String,
+    sysroot: PathBuf,
+}
+
+impl Rustc {
+    /// The directory matters: a `rust-toolchain.toml` picks the compiler.
+    pub fn ask(directory: &Path) -> Result<Self> {
+        let version = output(directory, &["--version", "--verbose"])?;
+        let field = |name: &str| {
+            let value = version.lines().find_map(|line| line.strip_prefix(name));
+            value.map(str::to_owned)
+        };
+        Ok(Self {
+            host: field("host: ").context("`rustc --version --verbose` names no host")?,
+            commit: field("commit-hash: ").unwrap_or_default(),
+            sysroot: output(directory, &["--print", "sysroot"])?
+                .trim_end()
+                .into(),
+        })
+    }
+
+    pub fn ensure_has_target(&self, target: &str) -> Result<()> {
+        ensure!(
+            self.sysroot.join("lib/rustlib").join(target).is_dir(),
+            "this Rust cannot build for {target} yet: run `rustup target add {target}`"
+        );
+        Ok(())
+    }
+
+    /// Where `rust-src` would be, and what panic messages call that place without it.
+    pub fn library_sources(&self) -> (PathBuf, String) {
+        let installed = self.sysroot.join("lib/rustlib/src/rust");
+        (installed, format!("/rustc/{}", self.commit))
+    }
+}
+
+fn output(directory: &Path, arguments: &[&str]) -> Result<String> {
+    let rustc = std::env::var_os("RUSTC").unwrap_or("rustc".into());
+    let output = Command::new(rustc)
+        .args(arguments)
+        .current_dir(directory)
+        .output()
+        .context("cannot start rustc")?;
+    ensure!(
+        output.status.success(),
+        "`rustc {}` failed:{}",
+        arguments.join(" "),
+        wording::last_lines(&String::from_utf8_lossy(&output.stderr), 20)
+    );
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,79 @@
+//! What a function binary says about itself. It is read, not run, so its platform doesn't matter.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use object::{Architecture, BinaryFormat, Object};
+use serde::Deserialize;
+
+use super::manifest::{Function, parse_versioned};
+use crate::system::files;
+
+/// The SDK's `main!` puts the JSON that `describe` prints between this and a NUL.
+const MARKER: &[u8] = b"\0clickhouse-udf-manifest\0";
+const DESCRIPTION_VERSION: u32 = 1;
+
+pub struct Executable {
+    pub bytes: Vec<u8>,
+    pub target: String,
+    pub description: Description,
+}
+
+#[derive(Deserialize)]
+pub struct Description {
+    pub binary: String,
+    pub functions: Vec<Function>,
+    pub helpers: Vec<Function>,
+}
+
+impl Executable {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let not_ours = || format!("{} is not a function binary", path.display());
+        let description = description(&bytes).with_context(not_ours)?;
+        let target = target(&bytes).with_context(not_ours)?;
+        Ok(Self {
+            bytes,
+            target,
+            description,
+        })
+    }
+}
+
+/// Whether the file needs a loader and shared libraries, which a server may lack.
+pub fn is_dynamic(bytes: &[u8]) -> bool {
+    object::File::parse(bytes).is_ok_and(|file| file.section_by_name(".interp").is_some())
+}
+
+fn description(bytes: &[u8]) -> Result<Description> {
+    let json = memchr::memmem::find_iter(bytes, MARKER)
+        .map(|start| &bytes[start + MARKER.len()..])
+        .filter(|rest| rest.starts_with(b"{"))
+        .find_map(|rest| rest.split(|byte| *byte == 0).next())
+        .context("it was not built with `clickhouse_udf_sdk::main!`")?;
+    let mut description: Description = parse_versioned(json, DESCRIPTION_VERSION)?;
+    for function in description
+        .functions
+        .iter_mut()
+        .chain(&mut description.helpers)
+    {
+        function.binary.clone_from(&description.binary);
+    }
+    Ok(description)
+}
+
+fn target(bytes: &[u8]) -> Result<String> {
+    let file = object::File::parse(bytes).context("it is cut short, or not an executable")?;
+    let processor = match file.architecture() {
+        Architecture::X86_64 => "x86_64",
+        Architecture::Aarch64 => "aarch64",
+        other => bail!("it is for {other:?}, and only x86_64 and aarch64 are supported"),
+    };
+    let system = match file.format() {
+        BinaryFormat::MachO => "apple-darwin",
+        // Only glibc's start-up code carries this note.
+        _ if file.section_by_name(".note.ABI-tag").is_some() => "unknown-linux-gnu",
+        _ => "unknown-linux-musl",
+    };
+    Ok(format!("{processor}-{system}"))
+}

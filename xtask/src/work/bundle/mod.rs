@@ -1,0 +1,168 @@
+//! The bundle, which tests, images, Nix and deploys all consume. It is made only here.
+
+pub mod cloud;
+mod executable;
+pub mod function_xml;
+pub mod manifest;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+use executable::Executable;
+pub use manifest::{BinaryEntry, Function, Manifest};
+
+use crate::system::files;
+
+pub const SCRIPTS_DIR: &str = "user_scripts";
+pub const MANIFEST_FILE: &str = "manifest.json";
+const HASH_DIGITS: usize = 16;
+
+#[derive(Clone)]
+pub struct Bundle {
+    manifest: Manifest,
+    parts: Vec<Part>,
+}
+
+/// One binary with its XML.
+#[derive(Clone)]
+pub struct Part {
+    pub entry: BinaryEntry,
+    pub executable: Vec<u8>,
+    pub xml: Vec<u8>,
+}
+
+impl Bundle {
+    pub fn new(binaries: &[PathBuf]) -> Result<Self> {
+        let mut executables: Vec<Executable> = binaries
+            .iter()
+            .map(|path| Executable::read(path))
+            .collect::<Result<_>>()?;
+        executables.sort_by(|left, right| left.description.binary.cmp(&right.description.binary));
+
+        let first = executables
+            .first()
+            .context("there is no binary to bundle")?;
+        let mut manifest = Manifest {
+            format_version: manifest::FORMAT_VERSION,
+            hash: String::new(),
+            target: first.target.clone(),
+            binaries: Vec::new(),
+            functions: Vec::new(),
+            helpers: Vec::new(),
+        };
+        let mut parts = Vec::new();
+        for Executable {
+            bytes,
+            target,
+            description,
+        } in executables
+        {
+            manifest
+                .ensure_runs_on(&target)
+                .context("the binaries are for different platforms")?;
+            let sha256 = sha256(&bytes);
+            let mut entry = BinaryEntry {
+                name: description.binary,
+                hash: sha256[..HASH_DIGITS].to_owned(),
+                sha256,
+                xml_sha256: String::new(),
+            };
+            let registered = description.functions.iter().chain(&description.helpers);
+            let xml = function_xml::render(registered, |_| entry.file_name())?.into_bytes();
+            entry.xml_sha256 = self::sha256(&xml);
+            manifest.binaries.push(entry.clone());
+            manifest.functions.extend(description.functions);
+            manifest.helpers.extend(description.helpers);
+            parts.push(Part {
+                entry,
+                executable: bytes,
+                xml,
+            });
+        }
+        manifest.hash = build_hash(&manifest.binaries);
+        manifest.validate()?;
+        Ok(Self { manifest, parts })
+    }
+
+    /// Reads a bundle that was written earlier, and checks that it is whole.
+    pub fn open(directory: &Path) -> Result<Self> {
+        let manifest_path = directory.join(MANIFEST_FILE);
+        let manifest = Manifest::parse(&files::read(&manifest_path)?)
+            .with_context(|| manifest_path.display().to_string())?;
+        let read_verified = |path: PathBuf, expected: &str| {
+            let bytes = files::read(&path)?;
+            ensure!(
+                sha256(&bytes) == expected,
+                "{} is damaged: its SHA-256 is not the one in {MANIFEST_FILE}",
+                path.display()
+            );
+            Ok(bytes)
+        };
+        let read_part = |entry: &BinaryEntry| {
+            let executable = directory.join(SCRIPTS_DIR).join(entry.file_name());
+            Ok(Part {
+                executable: read_verified(executable, &entry.sha256)?,
+                xml: read_verified(directory.join(entry.xml_file_name()), &entry.xml_sha256)?,
+                entry: entry.clone(),
+            })
+        };
+        let parts = manifest
+            .binaries
+            .iter()
+            .map(read_part)
+            .collect::<Result<_>>()?;
+        Ok(Self { manifest, parts })
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// Binaries of earlier builds stay, since a server may be running them from there.
+    pub fn write_to(&self, directory: &Path) -> Result<()> {
+        for part in &self.parts {
+            let executable = directory.join(SCRIPTS_DIR).join(part.entry.file_name());
+            files::replace(&executable, &part.executable, files::EXECUTABLE)?;
+            files::replace(
+                &directory.join(part.entry.xml_file_name()),
+                &part.xml,
+                files::READABLE,
+            )?;
+        }
+        let json = serde_json::to_string_pretty(&self.manifest)? + "\n";
+        files::replace(
+            &directory.join(MANIFEST_FILE),
+            json.as_bytes(),
+            files::READABLE,
+        )
+    }
+}
+
+impl Part {
+    pub fn is_dynamically_linked(&self) -> bool {
+        executable::is_dynamic(&self.executable)
+    }
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+fn build_hash(binaries: &[BinaryEntry]) -> String {
+    match binaries {
+        [only] => only.hash.clone(),
+        several => {
+            let digests: String = several
+                .iter()
+                .map(|binary| binary.sha256.as_str())
+                .collect();
+            sha256(digests.as_bytes())[..HASH_DIGITS].to_owned()
+        }
+    }
+}

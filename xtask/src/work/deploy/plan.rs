@@ -1,0 +1,179 @@
+//! What a rollout changes for those who call the functions.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::Result;
+
+use super::declarations::{self, Declaration};
+use super::history::Build;
+use super::server::Server;
+use super::type_change::{self, TypeChange};
+use crate::work::bundle::manifest::helper_name;
+
+const STAMPED: &str = "_stamped";
+const APPENDED_NOTE: &str = "note: fields are appended. Views and tables keep the fields they have, \
+    but a result that is stored in a Tuple without field names will fail";
+
+#[derive(PartialEq, Eq)]
+pub struct Plan {
+    changes: Vec<Change>,
+}
+
+#[derive(PartialEq, Eq)]
+pub struct Change {
+    pub function: String,
+    pub effect: Effect,
+    /// The views and tables that call the function, where that matters.
+    pub dependants: Vec<String>,
+    verb: &'static str,
+    lines: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Harmless,
+    FieldsAppended,
+    Breaking,
+}
+
+/// A build's functions, and apart from them the helpers that the SDK adds.
+#[derive(Default)]
+struct Functions {
+    own: BTreeMap<String, Declaration>,
+    helpers: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(before: &Build, after: &Build, server: &Server) -> Result<Self> {
+        let (old, new) = (Functions::of(before), Functions::of(after));
+        let mut changes = Vec::new();
+        for (name, function) in &new.own {
+            changes.extend(match old.own.get(name) {
+                None => Some(Change::new(
+                    "add",
+                    name,
+                    Effect::Harmless,
+                    function.signature(),
+                )),
+                Some(old) => Change::between(old, function),
+            });
+        }
+        for (name, function) in old.own.iter().filter(|it| !new.own.contains_key(it.0)) {
+            changes.push(Change::new(
+                "remove",
+                name,
+                Effect::Breaking,
+                function.signature(),
+            ));
+        }
+        for change in &mut changes {
+            if change.effect != Effect::Harmless {
+                let is_removed = !new.own.contains_key(&change.function);
+                change.dependants = server.dependants(&calls(&change.function, is_removed))?;
+            }
+        }
+
+        // A helper that goes while its function stays is worth a line only if something uses it.
+        for name in old.helpers.iter().filter(|it| !new.helpers.contains(it)) {
+            let goes_with_function = (name.strip_suffix(STAMPED))
+                .is_some_and(|function| !new.own.contains_key(function));
+            if !goes_with_function {
+                let mut change = Change::new("remove", name, Effect::Breaking, name.clone());
+                change.dependants = server.dependants(&calls(name, false))?;
+                changes.extend((!change.dependants.is_empty()).then_some(change));
+            }
+        }
+        Ok(Self { changes })
+    }
+
+    pub fn breaking(&self) -> impl Iterator<Item = &Change> {
+        (self.changes.iter()).filter(|change| change.effect == Effect::Breaking)
+    }
+}
+
+impl Change {
+    fn new(verb: &'static str, function: &str, effect: Effect, line: String) -> Self {
+        Self {
+            function: function.to_owned(),
+            effect,
+            dependants: Vec::new(),
+            verb,
+            lines: vec![line],
+        }
+    }
+
+    fn between(old: &Declaration, new: &Declaration) -> Option<Self> {
+        let keeps_arguments = old.argument.len() == new.argument.len()
+            && std::iter::zip(&old.argument, &new.argument).all(|(old, new)| {
+                type_change::between(&old.r#type, &new.r#type) == TypeChange::None
+            });
+        let effect = match type_change::between(&old.return_type, &new.return_type) {
+            TypeChange::None if keeps_arguments => Effect::Harmless,
+            TypeChange::FieldsAppended if keeps_arguments => Effect::FieldsAppended,
+            _ => Effect::Breaking,
+        };
+        let mut change = Self::new("change", &new.name, effect, new.signature());
+        if old.signature() != new.signature() {
+            change.lines.push(format!("was {}", old.signature()));
+        }
+        for ((option, old), (_, new)) in std::iter::zip(old.options(), new.options()) {
+            if old != new {
+                change.lines.push(format!("{option} {new}, was {old}"));
+            }
+        }
+        (change.lines.len() > 1).then_some(change)
+    }
+}
+
+impl Functions {
+    fn of(build: &Build) -> Self {
+        let mut functions = Self::default();
+        for binary in &build.binaries {
+            let declared = declarations::parse_or_nothing(&binary.xml);
+            let mut helpers: Vec<String> = (declared.iter())
+                .map(|function| format!("{}{STAMPED}", function.name))
+                .collect();
+            helpers.extend(["build", "version"].map(|role| helper_name(&binary.name, role)));
+            for function in declared {
+                match helpers.contains(&function.name) {
+                    true => functions.helpers.push(function.name),
+                    false => drop(functions.own.insert(function.name.clone(), function)),
+                }
+            }
+        }
+        functions
+    }
+}
+
+/// A regular expression for `NAME(` and `NAME_stamped(`. `BINARY_version('NAME')` fails only once
+/// the function is removed.
+fn calls(function: &str, is_removed: bool) -> String {
+    let name = format!(r"\Q{function}\E");
+    let call = format!(r"[^\w.]{name}({STAMPED})?`?\(");
+    match is_removed {
+        true => format!(r"{call}|_version`?\('{name}'\)"),
+        false => call,
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.changes.is_empty() {
+            return writeln!(out, "  every function keeps its signature and options");
+        }
+        for change in &self.changes {
+            let mut lines = change.lines.clone();
+            match change.effect {
+                Effect::Harmless => {}
+                Effect::FieldsAppended => lines.push(APPENDED_NOTE.to_owned()),
+                Effect::Breaking => lines.push("this breaks its callers".to_owned()),
+            }
+            if !change.dependants.is_empty() {
+                lines.push(format!("used by {}", change.dependants.join(", ")));
+            }
+            writeln!(out, "  {:<7}{}", change.verb, lines.join("\n         "))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! How far back the builds reach that a server may still start workers from.
+
+use anyhow::Result;
+
+use super::disk::ConfigFiles;
+use super::node::Node;
+use super::{NoAnswer, declarations};
+use crate::system::notice;
+
+/// The earliest moment, by the server's clock, whose functions something may still hold.
+///
+/// A query holds those of its start. A table with a function in its key holds that of the moment
+/// when it was created or attached. `config` has the function files that the kit put there.
+pub fn oldest_use(node: &Node, config: &ConfigFiles) -> Result<Option<u64>> {
+    let (server, name) = (&node.server, &node.name);
+    let ask = || {
+        let declared = config
+            .values()
+            .flat_map(|xml| declarations::parse_or_nothing(xml));
+        let functions = Vec::from_iter(declared.map(|function| function.name));
+        let tables = match functions.is_empty() {
+            true => Vec::new(),
+            false => server.tables_keyed_by(&functions)?,
+        };
+        if tables.is_empty() {
+            return server.oldest_query_start();
+        }
+        notice::warning(format!(
+            "node {name}: the keys or indexes of {} may stay on an older build, \
+             so old binaries are kept until the server restarts",
+            tables.join(", ")
+        ));
+        server.start().map(Some)
+    };
+    match ask() {
+        Err(error) if !error.is::<NoAnswer>() => {
+            notice::warning(format!(
+                "node {name} keeps its old binaries, since it does not say what is running: {error:#}"
+            ));
+            Ok(Some(0))
+        }
+        moment => moment,
+    }
+}

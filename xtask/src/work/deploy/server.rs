@@ -1,0 +1,205 @@
+//! What a deploy asks of a node's ClickHouse. Only a call shows what a reload has loaded.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::history::Build;
+use super::{NoAnswer, declarations};
+use crate::work::bundle::manifest::helper_name;
+use crate::work::engine::registration;
+use crate::work::sql;
+use crate::work::sql::client::{Client, ServerError};
+
+const NOT_FOUND: &str = "BAD_ARGUMENTS";
+const LOGIN_ERRORS: [&str; 2] = ["(AUTHENTICATION_FAILED)", "(REQUIRED_PASSWORD)"];
+
+pub struct Server {
+    pub client: Client,
+    /// The variables that the user and the password come from.
+    pub login_variables: [String; 2],
+}
+
+/// The server is there, and does not know this user with this password.
+#[derive(Debug)]
+pub struct LoginRefused(String);
+
+impl fmt::Display for LoginRefused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// A moment by the server's clock.
+pub struct Moment {
+    pub milliseconds: u64,
+    pub utc: String,
+}
+
+/// What a server is expected to have.
+pub struct Expected {
+    pub functions: Vec<String>,
+    /// Each `BINARY_build` with its answer.
+    pub answers: Vec<(String, String)>,
+}
+
+impl Expected {
+    pub fn of(build: &Build, prefix: &str) -> Self {
+        let (mut functions, mut answers) = (Vec::new(), Vec::new());
+        for binary in &build.binaries {
+            let declared = declarations::parse_or_nothing(&binary.xml);
+            functions.extend(declared.iter().map(|it| format!("{prefix}{}", it.name)));
+            let function = format!("{prefix}{}", helper_name(&binary.name, "build"));
+            answers.extend(binary.hash.clone().map(|hash| (function, hash)));
+        }
+        Self { functions, answers }
+    }
+}
+
+impl Server {
+    /// Asks for a function that does not exist, since 24.8 has no `CHECK GRANT`. The server checks
+    /// access first. It also rereads changed XML, as it does by itself every five seconds.
+    pub fn ensure_may_reload(&self) -> Result<()> {
+        match self.reload_error("SYSTEM RELOAD FUNCTION clickhouse_udf_access_check")? {
+            Some(error) if !error.contains(NOT_FOUND) => bail!(
+                "the user {} cannot run SYSTEM RELOAD FUNCTION: {error}",
+                self.client.user()
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// The server's verdict is ignored: it reports anyone's broken function, and not a lost file.
+    pub fn reload(&self) -> Result<()> {
+        self.reload_error("SYSTEM RELOAD FUNCTIONS").map(drop)
+    }
+
+    pub fn loaded_names(&self) -> Result<BTreeSet<String>> {
+        let names = self.answered(registration::loaded_names(&self.client))?;
+        Ok(names.into_iter().collect())
+    }
+
+    pub fn built_in_names(&self, names: &[String]) -> Result<Vec<String>> {
+        self.answered(registration::built_in_names(&self.client, names))
+    }
+
+    pub fn sql_function_names(&self) -> Result<Vec<String>> {
+        self.column("SELECT name FROM system.functions WHERE origin = 'SQLUserDefined'")
+    }
+
+    /// Calls a `BINARY_build`.
+    pub fn build_answer(&self, function: &str) -> Result<String> {
+        let sql = format!("SELECT {}(0)", sql::identifier(function));
+        self.answered(self.client.text(&sql))
+    }
+
+    pub fn confirm(&self, expected: &Expected) -> Result<()> {
+        self.ensure_loaded(&expected.functions)?;
+        self.ensure_answers(&expected.answers)
+    }
+
+    pub fn ensure_loaded(&self, functions: &[String]) -> Result<()> {
+        let loaded = self.loaded_names()?;
+        let Some(missing) = functions.iter().find(|name| !loaded.contains(*name)) else {
+            return Ok(());
+        };
+        let sql = format!("SYSTEM RELOAD FUNCTION {}", sql::identifier(missing));
+        let reason = self.reload_error(&sql)?;
+        bail!(
+            "the server did not load {missing}: {}",
+            reason.as_deref().unwrap_or("it gives no reason")
+        )
+    }
+
+    pub fn ensure_answers(&self, answers: &[(String, String)]) -> Result<()> {
+        for (function, hash) in answers {
+            let answer = self.build_answer(function)?;
+            ensure!(answer == *hash, "{function} answers {answer}, not {hash}");
+        }
+        Ok(())
+    }
+
+    /// The views, tables and SQL functions whose definitions match, among those the user may see.
+    pub fn dependants(&self, pattern: &str) -> Result<Vec<String>> {
+        let pattern = sql::string(pattern);
+        self.column(&format!(
+            "SELECT * FROM (
+                 SELECT concat(database, '.', name) AS user FROM system.tables
+                 WHERE database != 'system' AND match(create_table_query, {pattern})
+                 UNION ALL
+                 SELECT concat('function ', name) FROM system.functions
+                 WHERE match(create_query, {pattern})
+             ) ORDER BY user"
+        ))
+    }
+
+    pub fn now(&self) -> Result<Moment> {
+        let sql = "SELECT toUnixTimestamp64Milli(now64(3)), toString(now('UTC'))";
+        let (milliseconds, utc) = self
+            .answered(self.client.rows(sql))?
+            .pop()
+            .context("the server did not tell the time")?;
+        Ok(Moment { milliseconds, utc })
+    }
+
+    /// When the oldest running query, merge or mutation began. `now64` is read first, so this errs
+    /// on the early side.
+    pub fn oldest_query_start(&self) -> Result<Option<u64>> {
+        let starts: Vec<(u64,)> = self.answered(self.client.rows(
+            "SELECT toUnixTimestamp64Milli(now64(3)) - toInt64(ceil(elapsed * 1000)) FROM (
+                 SELECT elapsed FROM system.processes WHERE query_id != queryID()
+                 UNION ALL
+                 SELECT elapsed FROM system.merges
+             )",
+        ))?;
+        Ok(starts.into_iter().map(|(start,)| start).min())
+    }
+
+    /// A moment before the server started.
+    pub fn start(&self) -> Result<u64> {
+        let sql = "SELECT toUnixTimestamp64Milli(now64(3)) - (uptime() + 1) * 1000";
+        Ok(self.answered(self.client.text(sql))?.parse()?)
+    }
+
+    /// The tables with one of these functions in a key, an index or a TTL.
+    pub fn tables_keyed_by(&self, functions: &[String]) -> Result<Vec<String>> {
+        let names = Vec::from_iter(functions.iter().map(|name| format!(r"\Q{name}\E")));
+        let pattern = format!(
+            r" (INDEX|PROJECTION|ENGINE) .*[^\w.]({})`?\(",
+            names.join("|")
+        );
+        self.column(&format!(
+            "SELECT concat(database, '.', name) AS user FROM system.tables
+             WHERE database != 'system' AND engine LIKE '%MergeTree'
+                 AND match(create_table_query, {}) ORDER BY user",
+            sql::string(&pattern)
+        ))
+    }
+
+    fn column(&self, sql: &str) -> Result<Vec<String>> {
+        let rows: Vec<(String,)> = self.answered(self.client.rows(sql))?;
+        Ok(rows.into_iter().map(|(value,)| value).collect())
+    }
+
+    fn reload_error(&self, sql: &str) -> Result<Option<String>> {
+        match self.answered(self.client.execute(sql)) {
+            Ok(()) => Ok(None),
+            Err(error) => Ok(Some(error.downcast::<ServerError>()?.message)),
+        }
+    }
+
+    fn answered<T>(&self, result: Result<T>) -> Result<T> {
+        let [user, password] = &self.login_variables;
+        result.map_err(|error| match error.downcast_ref::<ServerError>() {
+            None => NoAnswer(format!("{error:#}")).into(),
+            Some(ServerError { message }) if LOGIN_ERRORS.iter().any(|it| message.contains(it)) => {
+                anyhow!(LoginRefused(format!(
+                    "the server refuses the login of {}: check {user} and {password}",
+                    self.client.user()
+                )))
+            }
+            Some(_) => error,
+        })
+    }
+}

@@ -1,0 +1,216 @@
+//! What a node has before a rollout, and whether it can take the build. This changes nothing.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::declarations;
+use super::disk::{ConfigFiles, Inspection};
+use super::goal::Goal;
+use super::history::{Binary, Build, Deployment, History};
+use super::node::Node;
+use super::server::Expected;
+use super::{NoAnswer, trial};
+use crate::work::bundle::manifest::{file_name, helper_name, xml_file_name};
+
+/// What is known of a node before the build is chosen.
+pub struct Visit<'a> {
+    pub node: &'a Node,
+    pub deployment: Deployment,
+    inspection: Inspection,
+}
+
+pub struct Survey<'a> {
+    pub node: &'a Node,
+    pub history: History,
+    pub deployment: Deployment,
+    /// The binaries whose XML files this rollout may write or remove.
+    pub binaries: BTreeSet<String>,
+    /// Their files as they are now, with what the server answers.
+    pub before: Build,
+    /// Those of their functions that are loaded now.
+    pub loaded_before: Vec<String>,
+    pub after: Build,
+    /// The function files that are not this rollout's to touch.
+    pub other_config: ConfigFiles,
+    /// The executables that are absent or damaged.
+    pub to_upload: Vec<String>,
+    /// The node serves the build, and nothing of an earlier run is left.
+    pub is_done: bool,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(node: &'a Node, goal: &Goal) -> Result<Self> {
+        let inspection = node.disk.inspect()?;
+        if let Some(directory) = inspection.unwritable.first() {
+            bail!("cannot write to {directory}");
+        }
+        if let Goal::Deploy(bundle) = goal {
+            let (manifest, platform) = (bundle.manifest(), &inspection.platform);
+            manifest
+                .ensure_runs_on(platform)
+                .with_context(|| format!("it needs a build made with --target {platform}"))?;
+        }
+        node.server.ensure_may_reload()?;
+        Ok(Self {
+            node,
+            deployment: goal.deployment(&inspection.history)?,
+            inspection,
+        })
+    }
+
+    pub fn survey(self, goal: &Goal, hash: &str) -> Result<Survey<'a>> {
+        let (node, mut deployment) = (self.node, self.deployment);
+        let (history, mut config) = (self.inspection.history, self.inspection.config);
+        let after = goal.build(&deployment, hash)?;
+        let binaries = &deployment.binaries() | &after.binary_names();
+        // An old build may have had a binary that is now another deployment's.
+        history.deployment(&binaries)?;
+
+        let loaded = node.server.loaded_names()?;
+        let before = take_present(node, &binaries, &mut config, &loaded)?;
+        let mut loaded_before = Expected::of(&before, "").functions;
+        loaded_before.retain(|name| loaded.contains(name));
+        if deployment.binaries().is_empty() {
+            ensure_scripts_dir_has(node, &before)?;
+        }
+        // Before catching up, which changes only this copy of the history.
+        let is_on_record = deployment.current().is_some_and(|build| build.hash == hash);
+        if !loaded_before.is_empty() {
+            deployment.catch_up_with(&before, &after);
+        }
+
+        let has_trial = config.remove(trial::FILE).is_some();
+        let expected = Expected::of(&after, "");
+        let elsewhere = &loaded - &loaded_before.iter().cloned().collect();
+        ensure_names_are_free(node, &expected.functions, &config, &elsewhere)?;
+        let to_upload = absent_or_damaged(node, &after)?;
+        if let (true, Some(file)) = (goal.is_rollback(), to_upload.first()) {
+            bail!("{file} is missing or damaged: deploy that bundle again, or use --to");
+        }
+
+        let is_done = !has_trial
+            && to_upload.is_empty()
+            && deployment.attempts.is_empty()
+            && is_on_record
+            && before.config() == after.config()
+            && loaded_before == expected.functions
+            && Expected::of(&before, "").answers == expected.answers;
+        Ok(Survey {
+            node,
+            history,
+            deployment,
+            binaries,
+            before,
+            loaded_before,
+            after,
+            other_config: config,
+            to_upload,
+            is_done,
+        })
+    }
+}
+
+/// Moves these binaries' files out of `config`, and asks the server which builds answer for them.
+fn take_present(
+    node: &Node,
+    binaries: &BTreeSet<String>,
+    config: &mut ConfigFiles,
+    loaded: &BTreeSet<String>,
+) -> Result<Build> {
+    let mut present = Vec::new();
+    for name in binaries {
+        let Some(xml) = config.remove(&xml_file_name(name)) else {
+            continue;
+        };
+        let function = helper_name(name, "build");
+        let answer = (loaded.contains(&function)).then(|| node.server.build_answer(&function));
+        // A build that cannot answer must not stand in the way of its repair.
+        let hash = match answer {
+            Some(Err(error)) if error.is::<NoAnswer>() => return Err(error),
+            answer => answer.and_then(Result::ok),
+        };
+        present.push(Binary {
+            name: name.clone(),
+            hash,
+            sha256: None,
+            xml,
+        });
+    }
+    Ok(Build::found(present))
+}
+
+/// The server looks for the executable on each call, so a build that answers is in its directory.
+/// A trial cannot show this for a build that the right directory has already.
+fn ensure_scripts_dir_has(node: &Node, answering: &Build) -> Result<()> {
+    let runs = |binary: &Binary| {
+        let file = file_name(&binary.name, binary.hash.as_ref()?);
+        (binary.xml.contains(&format!("<command>{file} "))).then_some(file)
+    };
+    let files = Vec::from_iter(answering.binaries.iter().filter_map(runs));
+    for (file, digest) in std::iter::zip(&files, node.disk.digests(&files)?) {
+        ensure!(
+            digest.is_some(),
+            "the server runs {file}, which is not in {}: is that its user_scripts_path?",
+            node.disk.scripts_dir
+        );
+    }
+    Ok(())
+}
+
+fn ensure_names_are_free(
+    node: &Node,
+    names: &[String],
+    other_config: &ConfigFiles,
+    loaded_elsewhere: &BTreeSet<String>,
+) -> Result<()> {
+    let built_in = node.server.built_in_names(names)?;
+    ensure!(
+        built_in.is_empty(),
+        "ClickHouse has a built-in function named {}",
+        built_in.join(" and one named ")
+    );
+    let in_sql = node.server.sql_function_names()?;
+    if let Some(name) = names.iter().find(|name| in_sql.contains(name)) {
+        bail!("{name} is already a SQL function, made by CREATE FUNCTION");
+    }
+    let directory = &node.disk.config_dir;
+    for (file, xml) in other_config {
+        let declared = declarations::parse_or_nothing(xml);
+        if let Some(taken) = declared.iter().find(|other| names.contains(&other.name)) {
+            bail!(
+                "{} belongs to {directory}/{file}. If that is this project's install by hand, \
+                 rename it to BINARY_function.xml, and the deploy takes it over",
+                taken.name
+            );
+        }
+    }
+    if let Some(name) = names.iter().find(|name| loaded_elsewhere.contains(*name)) {
+        bail!(
+            "the server has loaded {name} from another file: \
+             is {directory} the directory of its function files?"
+        );
+    }
+    Ok(())
+}
+
+fn absent_or_damaged(node: &Node, build: &Build) -> Result<Vec<String>> {
+    let (files, expected): (Vec<String>, Vec<&str>) = build.executables().into_iter().unzip();
+    let found = node.disk.digests(&files)?;
+    Ok(std::iter::zip(files, std::iter::zip(found, expected))
+        .filter(|(_, (found, expected))| found.as_deref() != Some(expected))
+        .map(|(file, _)| file)
+        .collect())
+}
+
+impl AsRef<Node> for Visit<'_> {
+    fn as_ref(&self) -> &Node {
+        self.node
+    }
+}
+
+impl AsRef<Node> for Survey<'_> {
+    fn as_ref(&self) -> &Node {
+        self.node
+    }
+}

@@ -1,0 +1,103 @@
+//! Which engine to use: the flags, and what `auto` makes of this machine.
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::config::ServerConfig;
+use super::docker::{Daemon, official_image};
+use super::{DEFAULT_VERSION, Engine, Kind, embedded};
+use crate::system::notice;
+use crate::work::project::Project;
+
+#[derive(Clone, clap::Args)]
+pub struct EngineArgs {
+    /// How to run ClickHouse
+    #[arg(long, value_enum, default_value_t = EngineChoice::Auto)]
+    engine: EngineChoice,
+    /// The ClickHouse version; embedded has 24.8, 25.8, 26.3 and 26.11 [default: 26.11]
+    #[arg(long, value_name = "VERSION")]
+    clickhouse: Option<String>,
+    /// Run this image instead of clickhouse/clickhouse-server:VERSION; implies --engine docker
+    #[arg(long, value_name = "IMAGE")]
+    image: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum EngineChoice {
+    /// docker when the daemon answers and already has the image, else embedded
+    Auto,
+    /// The official image, pulled when absent
+    Docker,
+    /// ClickHouse's in-process build, installed on first use
+    Embedded,
+    /// The `clickhouse` executable on PATH
+    Binary,
+}
+
+impl EngineArgs {
+    pub fn choose(&self, project: &Project) -> Result<Engine> {
+        use EngineChoice::{Auto, Binary, Docker, Embedded};
+
+        ensure!(
+            self.image.is_none() || matches!(self.engine, Auto | Docker),
+            "--image is for --engine docker"
+        );
+        let config = ServerConfig::for_project(project)?;
+        let version = self
+            .clickhouse
+            .as_deref()
+            .or(project.settings.clickhouse.as_deref())
+            .unwrap_or(DEFAULT_VERSION);
+        let kind = match (self.engine, &self.image) {
+            (_, Some(image)) => docker(image)?,
+            (Docker, None) => docker(&official_image(version))?,
+            (Auto, None) => auto(version)?,
+            (Embedded, None) => embedded(version)?,
+            (Binary, None) => Kind::Binary(which::which("clickhouse").ok().context(
+                "there is no `clickhouse` on PATH: install it, or use --engine embedded",
+            )?),
+        };
+        // Here the version selects nothing, so it is checked once the server runs.
+        let is_given = self.engine == Binary || self.image.is_some();
+        Ok(Engine {
+            kind,
+            config,
+            required_version: self.clickhouse.clone().filter(|_| is_given),
+        })
+    }
+}
+
+fn docker(image: &str) -> Result<Kind> {
+    let daemon = Daemon::connect().map_err(|error| {
+        anyhow!(
+            "{error:#}: start Docker, point DOCKER_HOST at its socket, or use --engine embedded"
+        )
+    })?;
+    daemon.find_or_pull(image).map(Kind::Docker)
+}
+
+fn embedded(version: &str) -> Result<Kind> {
+    embedded::requirements(version)
+        .map_err(|error| anyhow!("{error}: use --engine docker for other versions"))?;
+    Ok(Kind::Embedded {
+        version: version.to_owned(),
+    })
+}
+
+fn auto(version: &str) -> Result<Kind> {
+    let name = official_image(version);
+    let image = Daemon::connect().and_then(|daemon| {
+        daemon
+            .find(&name)?
+            .with_context(|| format!("Docker does not have {name}"))
+    });
+    match image {
+        Ok(image) => {
+            notice::progress(format!("using the docker engine, since Docker has {name}"));
+            Ok(Kind::Docker(image))
+        }
+        Err(reason) => {
+            notice::progress(format!("using the embedded engine, since {reason}"));
+            embedded(version)
+        }
+    }
+}

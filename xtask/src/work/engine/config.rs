@@ -1,0 +1,154 @@
+//! The `config.xml` that every engine starts from.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::system::{files, xml};
+use crate::work::bundle::{SCRIPTS_DIR, sha256};
+use crate::work::project::Project;
+
+pub const USER: &str = "default";
+pub const CONFIG_FILE: &str = "config.xml";
+/// Where workers write their output and row counts, under `user_files_path`.
+pub const WORKER_DIR: &str = "udf";
+
+/// Where a server keeps its files, as the server sees them.
+pub struct Layout {
+    /// Holds `config.xml`.
+    pub config_dir: PathBuf,
+    /// Holds a bundle. It is apart from the data, which the official image may `chown`.
+    pub bundle_dir: PathBuf,
+    pub data_dir: PathBuf,
+    pub log_dir: PathBuf,
+}
+
+pub struct ServerConfig {
+    pub password: String,
+    /// The port on this machine's loopback, or 0 for a free one.
+    pub port: u16,
+    /// The project's own files for `config.d`, by name.
+    pub extra: Vec<(PathBuf, String)>,
+    /// Whether workers write down their row counts and what they print.
+    pub has_worker_files: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename = "clickhouse")]
+struct Root(serde_json::Value);
+
+impl Layout {
+    pub fn under(root: &Path) -> Self {
+        Self {
+            config_dir: root.join("config"),
+            bundle_dir: root.join("bundle"),
+            data_dir: root.join("data"),
+            log_dir: root.join("log"),
+        }
+    }
+
+    pub fn scripts_dir(&self) -> PathBuf {
+        self.bundle_dir.join(SCRIPTS_DIR)
+    }
+
+    pub fn log_file(&self) -> PathBuf {
+        self.log_dir.join("clickhouse-server.log")
+    }
+
+    fn user_files_dir(&self) -> PathBuf {
+        self.data_dir.join("user_files")
+    }
+}
+
+impl ServerConfig {
+    /// With a random password, which also keeps web pages from querying a port on loopback.
+    pub fn new() -> Result<Self> {
+        let mut secret = [0; 16];
+        getrandom::fill(&mut secret).map_err(anyhow::Error::msg)?;
+        Ok(Self {
+            password: hex::encode(secret),
+            port: 0,
+            extra: Vec::new(),
+            has_worker_files: true,
+        })
+    }
+
+    pub fn for_project(project: &Project) -> Result<Self> {
+        let mut config = Self::new()?;
+        for (position, path) in project.settings.server_config.iter().enumerate() {
+            ensure!(
+                path.extension().is_some_and(|extension| extension == "xml"),
+                "in the setting `server-config`: {} is not an .xml file",
+                path.display()
+            );
+            let text = files::read_text(&project.root.join(path))
+                .context("in the setting `server-config`")?;
+            // ClickHouse merges in order of name.
+            let name = path.file_name().unwrap_or_default().display();
+            config
+                .extra
+                .push((format!("config.d/{position:03}-{name}").into(), text));
+        }
+        Ok(config)
+    }
+
+    /// The server's environment, which its workers inherit.
+    pub fn environment(&self, layout: &Layout) -> Vec<(&'static str, String)> {
+        // Else a real server forks, and the process that we hold is only its watchdog.
+        let mut variables = vec![("CLICKHOUSE_WATCHDOG_ENABLE", "0".to_owned())];
+        if self.has_worker_files {
+            let directory = layout.user_files_dir().join(WORKER_DIR);
+            let names = ["CLICKHOUSE_UDF_LOG_DIR", "CLICKHOUSE_UDF_ROW_COUNT_DIR"];
+            variables.extend(names.map(|name| (name, directory.display().to_string())));
+        }
+        variables
+    }
+
+    /// The files for `layout.config_dir`, by relative path.
+    pub fn files(
+        &self,
+        layout: &Layout,
+        listen_host: &str,
+        http_port: u16,
+    ) -> Result<Vec<(PathBuf, String)>> {
+        let directory = |path: PathBuf| path.join("");
+        // A system log table such as query_log exists only where the config declares it.
+        let config = json!({
+            "listen_host": listen_host,
+            "http_port": http_port,
+            "timezone": "UTC",
+            "path": directory(layout.data_dir.clone()),
+            "tmp_path": directory(layout.data_dir.join("tmp")),
+            "user_files_path": directory(layout.user_files_dir()),
+            "user_scripts_path": directory(layout.scripts_dir()),
+            "user_defined_executable_functions_config": layout.bundle_dir.join("*_function.xml"),
+            "logger": {
+                "level": "information",
+                "log": layout.log_file(),
+                "size": "50M",
+                "count": 1,
+                "console": 0,
+            },
+            "send_crash_reports": { "enabled": false },
+            "mlock_executable": false,
+            "mark_cache_size": 536_870_912,
+            "default_profile": "default",
+            "access_control_path": directory(layout.data_dir.join("access")),
+            // Here and not in a users.xml, which the embedded engine would apply to its own login.
+            "profiles": { "default": {} },
+            "quotas": { "default": {} },
+            "users": { USER: {
+                "password_sha256_hex": sha256(self.password.as_bytes()),
+                "networks": { "ip": "::/0" },
+                "profile": "default",
+                "quota": "default",
+                "access_management": 1,
+            }},
+        });
+        let mut files = vec![(CONFIG_FILE.into(), xml::document(&Root(config))?)];
+        files.extend(self.extra.iter().cloned());
+        Ok(files)
+    }
+}

@@ -1,0 +1,143 @@
+//! A server that is a process on this machine: the embedded front, or a `clickhouse` executable.
+
+use std::fs::{self, File};
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+
+use super::config::{CONFIG_FILE, Layout, ServerConfig, USER};
+use super::embedded;
+use super::server::{Instance, wait_until_ready};
+use crate::system::files::{self, Scratch};
+use crate::system::process::Supervised;
+use crate::system::wording;
+use crate::work::bundle::Bundle;
+use crate::work::sql::client::Client;
+
+const OUTPUT_FILE: &str = "output.log";
+const PORT_ATTEMPTS: usize = 5;
+
+pub enum Program<'a> {
+    Embedded { version: &'a str },
+    Executable(&'a Path),
+}
+
+pub struct LocalServer {
+    // In this order: the process ends before its directory goes.
+    process: Supervised,
+    scratch: Scratch,
+}
+
+impl LocalServer {
+    pub fn start(
+        program: &Program<'_>,
+        config: &ServerConfig,
+        bundle: Option<&Bundle>,
+    ) -> Result<(Self, Client)> {
+        let mut attempts = 1;
+        loop {
+            let (server, client) = Self::launch(program, config, bundle)?;
+            match wait_until_ready(&server, &client) {
+                Ok(()) => return Ok((server, client)),
+                // Another program can take the port between our finding it free and the bind.
+                Err(_) if attempts < PORT_ATTEMPTS && server.log().contains("already in use") => {
+                    attempts += 1;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout::under(self.scratch.path())
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.process.id()
+    }
+
+    fn launch(
+        program: &Program<'_>,
+        config: &ServerConfig,
+        bundle: Option<&Bundle>,
+    ) -> Result<(Self, Client)> {
+        let scratch = Scratch::new()?;
+        let root = scratch.path();
+        let words = match program {
+            Program::Embedded { version } => embedded::command_line(version, &root.join("front"))?,
+            Program::Executable(path) => vec![path.to_path_buf()],
+        };
+        let layout = Layout::under(root);
+        fs::create_dir_all(layout.scripts_dir())?;
+        fs::create_dir_all(&layout.log_dir)?;
+        if let Some(bundle) = bundle {
+            bundle.write_to(&layout.bundle_dir)?;
+        }
+        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, config.port))
+            .and_then(|listener| listener.local_addr())
+            .with_context(|| format!("cannot listen on port {} of 127.0.0.1", config.port))?;
+        for (path, text) in config.files(&layout, &address.ip().to_string(), address.port())? {
+            files::replace(
+                &layout.config_dir.join(path),
+                text.as_bytes(),
+                files::PRIVATE,
+            )?;
+        }
+
+        let output = File::create(root.join(OUTPUT_FILE))?;
+        let mut command = Command::new(&words[0]);
+        command
+            .args(&words[1..])
+            .args(["server", "--config-file"])
+            .arg(layout.config_dir.join(CONFIG_FILE))
+            .current_dir(root)
+            .envs(config.environment(&layout))
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output);
+        let process = Supervised::spawn(&mut command, Some(root))?;
+        let client = Client::new(&format!("http://{address}"), USER, &config.password)?;
+        Ok((Self { process, scratch }, client))
+    }
+}
+
+impl Instance for LocalServer {
+    fn exit_reason(&self) -> Result<Option<String>> {
+        Ok(self.process.exit_status()?.map(|status| status.to_string()))
+    }
+
+    fn local_layout(&self) -> Option<Layout> {
+        Some(self.layout())
+    }
+
+    fn log(&self) -> String {
+        let logs = [
+            self.layout().log_file(),
+            self.scratch.path().join(OUTPUT_FILE),
+        ];
+        let read = |path: PathBuf| fs::read(path).unwrap_or_default();
+        String::from_utf8_lossy(&logs.map(read).concat()).into_owned()
+    }
+
+    fn replace_bundle(&self, bundle: &Bundle, modified: SystemTime) -> Result<()> {
+        let directory = self.layout().bundle_dir;
+        bundle.write_to(&directory)?;
+        for binary in &bundle.manifest().binaries {
+            File::open(directory.join(binary.xml_file_name()))?.set_modified(modified)?;
+        }
+        Ok(())
+    }
+
+    fn keep(self: Box<Self>) -> Result<String> {
+        let id = self.process.id();
+        self.process.release()?;
+        let directory = self.scratch.keep();
+        Ok(format!(
+            "kill -9 {id}; rm -r {}",
+            wording::shell_word(&directory)
+        ))
+    }
+}

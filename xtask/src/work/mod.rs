@@ -1,0 +1,12 @@
+//! The way from a function to a deploy. Nothing here parses a flag or prints.
+
+pub mod build;
+pub mod bundle;
+pub mod deploy;
+pub mod dev;
+pub mod doctor;
+pub mod engine;
+pub mod project;
+pub mod scaffold;
+pub mod sql;
+pub mod testing;

@@ -1,0 +1,97 @@
+//! The workspace that a command runs in, read without cargo.
+
+mod members;
+mod node_sets;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub use members::BinarySource;
+pub use node_sets::{NodeSet, NodeSettings};
+pub use settings::Settings;
+
+use crate::system::{files, wording};
+
+pub struct Project {
+    pub root: PathBuf,
+    pub settings: Settings,
+}
+
+impl Project {
+    /// The workspace around the current directory, else the nearest package, else that directory
+    /// with default settings: a prebuilt binary needs no source tree.
+    pub fn find() -> Result<Self> {
+        let current = std::env::current_dir().context("cannot read the current directory")?;
+        let mut nearest_package = None;
+        for directory in current.ancestors() {
+            if let Some(manifest) = read_manifest::<toml::Table>(directory)? {
+                if manifest.contains_key("workspace") {
+                    return Self::open(directory);
+                }
+                nearest_package.get_or_insert(directory);
+            }
+        }
+        Self::open(nearest_package.unwrap_or(&current))
+    }
+
+    pub fn open(root: &Path) -> Result<Self> {
+        Ok(Self {
+            root: root.to_owned(),
+            settings: Settings::read(root)?,
+        })
+    }
+
+    /// The path as a user would type it at the project's root.
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    pub fn dbt_dir(&self) -> PathBuf {
+        let directory = self.settings.dbt_dir.as_deref();
+        self.root.join(directory.unwrap_or(Path::new("dbt")))
+    }
+
+    /// The binaries that the settings name, else those of every package that uses the SDK.
+    pub fn binaries(&self) -> Result<Vec<BinarySource>> {
+        if let Some(names) = &self.settings.binaries {
+            ensure!(!names.is_empty(), "the setting `binaries` is empty");
+            return names
+                .iter()
+                .map(|name| self.source_of(name).context("in the setting `binaries`"))
+                .collect();
+        }
+        let mut found = members::binaries(&self.root)?;
+        found.retain(|binary| binary.uses_sdk);
+        ensure!(
+            !found.is_empty(),
+            "no binary in {} depends on clickhouse-udf-sdk: \
+             pass --prebuilt PATH, or start a project with `cargo udf new NAME`",
+            self.root.display()
+        );
+        Ok(found)
+    }
+
+    pub fn source_of(&self, name: &str) -> Result<BinarySource> {
+        let all = members::binaries(&self.root)?;
+        all.iter()
+            .find(|binary| binary.name == name)
+            .cloned()
+            .with_context(|| {
+                let hint = wording::suggestion(name, all.iter().map(|binary| &binary.name));
+                format!("{} has no binary {name:?}{hint}", self.root.display())
+            })
+    }
+}
+
+fn read_manifest<T: serde::de::DeserializeOwned>(directory: &Path) -> Result<Option<T>> {
+    let path = directory.join("Cargo.toml");
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let manifest = toml::from_str(&files::read_text(&path)?);
+    manifest
+        .with_context(|| path.display().to_string())
+        .map(Some)
+}

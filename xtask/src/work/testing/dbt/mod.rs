@@ -1,0 +1,164 @@
+//! One dbt process, which serves a whole run: starting dbt costs more than most builds.
+
+pub mod arguments;
+mod report;
+pub mod session;
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::json;
+
+pub use report::{Relation, Report};
+
+use crate::system::files::{self, Scratch};
+use crate::system::process::Supervised;
+use crate::system::python::Requirements;
+use crate::system::wording;
+use crate::work::project::Project;
+use crate::work::sql;
+use crate::work::sql::client::Client;
+
+pub const PROJECT_FILE: &str = "dbt_project.yml";
+const OUTPUT_FILE: &str = "output.log";
+const DEFAULT_SCHEMA: &str = "default";
+const DEFAULT_TARGET: &str = "test";
+
+pub const REQUIREMENTS: Requirements = Requirements {
+    name: "dbt",
+    pins: include_str!("../../../../python/requirements/dbt.txt"),
+};
+
+macro_rules! runner_files {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../../python/dbt_runner/", $name)))),*]
+    };
+}
+
+const RUNNER: [(&str, &str); 4] =
+    runner_files!("__main__.py", "mirror.py", "report.py", "session.py");
+
+/// A process that is loading dbt, which it can do while the functions build and the server starts.
+pub struct Runner {
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+    // In this order: the process ends before its directory goes.
+    process: Supervised,
+    scratch: Scratch,
+}
+
+/// dbt, pointed at a project and a server.
+pub struct Dbt {
+    runner: Runner,
+    client: Client,
+    schema: String,
+}
+
+pub fn ensure_project(project: &Project) -> Result<()> {
+    let file = project.dbt_dir().join(PROJECT_FILE);
+    ensure!(
+        file.is_file(),
+        "there is no {}: name your dbt directory in the setting `dbt-dir`, \
+         or test without dbt by `test-sql`",
+        project.relative(&file).display()
+    );
+    Ok(())
+}
+
+impl Runner {
+    pub fn launch() -> Result<Self> {
+        let python = REQUIREMENTS.install()?;
+        let scratch = Scratch::new()?;
+        let program = scratch.path().join("runner");
+        for (name, source) in RUNNER {
+            files::replace(&program.join(name), source.as_bytes(), files::READABLE)?;
+        }
+        let mut command = Command::new(python);
+        command
+            .args(["-I", "-X", "utf8"])
+            .arg(program)
+            .current_dir(scratch.path())
+            .env("TMPDIR", scratch.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(scratch.path().join(OUTPUT_FILE))?);
+        let process = Supervised::spawn(&mut command, Some(scratch.path()))?;
+        Ok(Self {
+            requests: process.take_stdin().context("dbt has no stdin")?,
+            replies: BufReader::new(process.take_stdout().context("dbt has no stdout")?),
+            process,
+            scratch,
+        })
+    }
+
+    pub fn connect(mut self, project: &Project, client: &Client) -> Result<Dbt> {
+        let settings = &project.settings;
+        let schema = settings.dbt_schema.as_deref().unwrap_or(DEFAULT_SCHEMA);
+        let report = self.ask(&json!({ "open": {
+            "directory": project.dbt_dir(),
+            "profile": settings.dbt_profile,
+            "target": settings.dbt_target.as_deref().unwrap_or(DEFAULT_TARGET),
+            "output": {
+                "type": "clickhouse",
+                "driver": "http",
+                "host": client.url().host_str(),
+                "port": client.url().port_or_known_default(),
+                "secure": client.url().scheme() == "https",
+                "user": client.user(),
+                "password": client.password(),
+                "schema": schema,
+                "threads": 1,
+                "custom_settings": settings.dbt_settings,
+            },
+        }}))?;
+        report.ensure_success()?;
+        Ok(Dbt {
+            runner: self,
+            client: client.clone(),
+            schema: schema.to_owned(),
+        })
+    }
+
+    fn ask(&mut self, request: &serde_json::Value) -> Result<Report> {
+        let mut reply = String::new();
+        let exchange =
+            writeln!(self.requests, "{request}").and_then(|()| self.replies.read_line(&mut reply));
+        if !matches!(exchange, Ok(1..)) {
+            let status = self.process.wait()?;
+            let output = fs::read(self.scratch.path().join(OUTPUT_FILE))?;
+            let end = wording::last_lines(&String::from_utf8_lossy(&output), 15);
+            return Err(anyhow!("dbt stopped ({status}). Its output ends:{end}"));
+        }
+        Ok(serde_json::from_str(&reply)?)
+    }
+}
+
+impl Dbt {
+    /// Runs `dbt WORDS`. A command that fails is a report, and not an error.
+    pub fn run(&mut self, words: &[String]) -> Result<Report> {
+        // The adapter creates it too, but only once in a process, and each scenario drops it.
+        let schema = sql::identifier(&self.schema);
+        self.client
+            .execute(&format!("CREATE DATABASE IF NOT EXISTS {schema}"))?;
+        // Unit tests leave these to end with their session, but old embedded engines have only one.
+        let query = "SELECT name FROM system.tables WHERE is_temporary";
+        for (name,) in self.client.rows::<(String,)>(query)? {
+            let name = sql::identifier(&name);
+            self.client
+                .execute(&format!("DROP TEMPORARY TABLE {name}"))?;
+        }
+        self.runner.ask(&json!({ "run": words }))
+    }
+
+    /// What dbt printed, and its own log with every query, by the name to save each under.
+    pub fn logs(&self) -> [(&'static str, PathBuf); 2] {
+        let scratch = self.runner.scratch.path();
+        [
+            ("dbt-output.log", scratch.join(OUTPUT_FILE)),
+            ("dbt.log", scratch.join("logs/dbt.log")),
+        ]
+    }
+}

@@ -1,0 +1,93 @@
+//! A server with a project's sources and a long-lived dbt, for tests that make up their own steps.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Dbt, Report, Runner, arguments};
+use crate::system::files::{self, Scratch};
+use crate::work::bundle::Bundle;
+use crate::work::engine::Server;
+use crate::work::engine::config::ServerConfig;
+use crate::work::engine::local::{LocalServer, Program};
+use crate::work::project::Project;
+use crate::work::sql::client::Client;
+use crate::work::testing::fixture::{self, Protos, Table};
+use crate::work::testing::scenario::database;
+
+pub struct DbtSession {
+    project: Project,
+    protos: Protos,
+    dbt: Dbt,
+    server: Server,
+}
+
+impl DbtSession {
+    /// Starts this version of the embedded engine for the project at `root`, with empty sources.
+    pub fn start(root: &Path, version: &str, binaries: &[PathBuf]) -> Result<Self> {
+        let project = Project::open(root)?;
+        super::ensure_project(&project)?;
+        let runner = Runner::launch()?;
+        let (bundle, config) = (Bundle::new(binaries)?, ServerConfig::for_project(&project)?);
+        let (instance, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
+        database::create_sources(&project, &client)?;
+        Ok(Self {
+            protos: Protos::of(&project),
+            dbt: runner.connect(&project, &client)?,
+            server: Server::new(Box::new(instance), client, &bundle)?,
+            project,
+        })
+    }
+
+    pub fn client(&self) -> &Client {
+        self.server.client()
+    }
+
+    /// Any dbt command, such as `["run", "--select", "x"]`. A failure is an error.
+    pub fn dbt(&mut self, words: &[&str]) -> Result<Report> {
+        run(&mut self.dbt, &self.project, words)
+    }
+
+    /// Runs a dbt command while `meanwhile` uses the server, to insert or to deploy.
+    pub fn dbt_while(
+        &mut self,
+        words: &[&str],
+        meanwhile: impl FnOnce(&Server) + Send,
+    ) -> Result<Report> {
+        std::thread::scope(|scope| {
+            scope.spawn(|| meanwhile(&self.server));
+            run(&mut self.dbt, &self.project, words)
+        })
+    }
+
+    /// Where dbt writes artifacts, such as the catalog of `docs generate`.
+    pub fn target_dir(&self) -> PathBuf {
+        self.dbt.runner.scratch.path().join("target")
+    }
+
+    /// Inserts rows, written as in a fixture, into `DATABASE.TABLE` as a part of their own.
+    pub fn load(&self, table: &str, rows: impl AsRef<[u8]>) -> Result<()> {
+        let scratch = Scratch::new()?;
+        let path = scratch.path().join("rows.jsonl");
+        files::replace(&path, rows.as_ref(), files::PRIVATE)?;
+        fixture::load(self.client(), &self.protos, &Table::parse(table), &path)
+    }
+
+    /// Drops everything, and creates the sources again.
+    pub fn reset(&self) -> Result<()> {
+        database::reset(&self.project, self.client())
+    }
+
+    /// Loads another build without a restart.
+    pub fn swap(&self, binaries: &[PathBuf]) -> Result<()> {
+        self.server.swap(&Bundle::new(binaries)?)
+    }
+}
+
+fn run(dbt: &mut Dbt, project: &Project, words: &[&str]) -> Result<Report> {
+    let words: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
+    let command = arguments::command(&words, &project.settings.dbt_args);
+    let report = dbt.run(&command)?;
+    report.ensure_success()?;
+    Ok(report)
+}

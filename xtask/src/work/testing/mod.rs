@@ -1,0 +1,7 @@
+//! A project's own tests: fixtures, dbt scenarios and SQL tests.
+
+pub mod dbt;
+pub mod fixture;
+pub mod problem;
+pub mod scenario;
+pub mod sql_test;

@@ -1,0 +1,261 @@
+//! Compares an expected file with the rows of a model or query, and rewrites it on request.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::system::files;
+use crate::work::sql;
+use crate::work::sql::client::Client;
+use crate::work::testing::fixture::json::{Json, Members};
+use crate::work::testing::fixture::rows::{self, Row, Rows};
+use crate::work::testing::fixture::{BASE64_KEY, Columns, Protos};
+use crate::work::testing::problem::Problem;
+
+const ROWS_SHOWN: usize = 10;
+const CHARACTERS_SHOWN: usize = 1000;
+/// Numbers with a larger exponent are compared as they are written.
+const LARGEST_EXPONENT: i32 = 400;
+
+/// A table or query that has rows.
+pub struct Subject {
+    /// What follows `FROM`.
+    pub source: String,
+    pub name: String,
+}
+
+pub struct Difference {
+    /// Expected, and not there.
+    missing: Vec<Row>,
+    /// There, and not expected.
+    unexpected: Vec<Members>,
+    expected_count: usize,
+}
+
+pub fn compare(
+    client: &Client,
+    protos: &Protos,
+    subject: &Subject,
+    path: &Path,
+) -> Result<Option<Difference>> {
+    let columns = Columns::describe(client, &subject.source, &subject.name)?;
+    let expected = read(path, &columns, protos)?;
+    let names: Vec<String> = match expected.first() {
+        Some(row) => row.cells.iter().map(|(name, _)| text(name)).collect(),
+        None => columns.names().map(str::to_owned).collect(),
+    };
+    let expected_count = expected.len();
+    let mut waiting: BTreeMap<Json, Vec<Row>> = BTreeMap::new();
+    for row in expected.into_iter().rev() {
+        waiting.entry(comparable(&row.cells)).or_default().push(row);
+    }
+    let mut unexpected = select(client, subject, &names)?;
+    unexpected.retain(|cells| {
+        waiting
+            .get_mut(&comparable(cells))
+            .and_then(Vec::pop)
+            .is_none()
+    });
+    unexpected.sort();
+    let mut missing: Vec<Row> = waiting.into_values().flatten().collect();
+    missing.sort_by_key(|row| row.line);
+    let differs = !(missing.is_empty() && unexpected.is_empty());
+    Ok(differs.then_some(Difference {
+        missing,
+        unexpected,
+        expected_count,
+    }))
+}
+
+impl Difference {
+    pub fn problem(&self, subject: &Subject, path: &Path) -> Problem {
+        let found = self.expected_count - self.missing.len() + self.unexpected.len();
+        let mut message = format!(
+            "{} differs (- expected, + found); rows expected: {}, found: {found}",
+            subject.name, self.expected_count
+        );
+        let missing: Vec<&Members> = self.missing.iter().map(|row| &row.cells).collect();
+        for (sign, rows) in [('-', missing), ('+', self.unexpected.iter().collect())] {
+            for cells in rows.iter().take(ROWS_SHOWN) {
+                let line = line(cells);
+                let line = console::truncate_str(&line, CHARACTERS_SHOWN, "...");
+                let _ = write!(message, "\n{sign} {line}");
+            }
+            if rows.len() > ROWS_SHOWN {
+                let _ = write!(message, "\n{sign} and {} more", rows.len() - ROWS_SHOWN);
+            }
+        }
+        if let ([row], [cells]) = (self.missing.as_slice(), self.unexpected.as_slice()) {
+            let same: Vec<Json> = cells.chunks(1).map(comparable).collect();
+            let others = row
+                .cells
+                .chunks(1)
+                .filter(|cell| !same.contains(&comparable(cell)));
+            let names: Vec<String> = others.map(|cell| text(&cell[0].0)).collect();
+            let _ = write!(message, "\nthey differ in {}", names.join(", "));
+        }
+        Problem::new(path, self.missing.first().map(|row| row.line), message)
+    }
+
+    /// Rows that still match keep their place and spelling, so that the change is easy to review.
+    pub fn bless(&self, path: &Path) -> Result<()> {
+        let old = files::read(path)?;
+        let line_end = if memchr::memmem::find(&old, b"\r\n").is_some() {
+            "\r\n"
+        } else {
+            "\n"
+        };
+        let mut added = self.unexpected.iter().map(|cells| line(cells) + line_end);
+        let mut stale = self.missing.iter().map(|row| row.line).peekable();
+        let mut new = Vec::new();
+        for (number, text) in (1..).zip(old.split_inclusive(|byte| *byte == b'\n')) {
+            if stale.next_if_eq(&number).is_some() {
+                new.extend(added.next().unwrap_or_default().bytes());
+            } else if text.ends_with(b"\n") {
+                new.extend(text);
+            } else {
+                new.extend([text, line_end.as_bytes()].concat());
+            }
+        }
+        new.extend(added.flat_map(String::into_bytes));
+        files::replace(&path.canonicalize()?, &new, files::READABLE)
+    }
+}
+
+fn read(path: &Path, columns: &Columns, protos: &Protos) -> Result<Vec<Row>, Problem> {
+    let mut rows: Vec<Row> = Vec::new();
+    for row in Rows::open(path)? {
+        let mut row = row?;
+        let problem = |message: String| Problem::new(path, Some(row.line), message);
+        for (name, cell) in &mut row.cells {
+            let encoded = columns
+                .find(name)
+                .inspect(|column| column.respell_time(cell))
+                .and_then(|column| column.encode(cell, protos));
+            encoded.map_err(|error| problem(format!("{error:#}")))?;
+        }
+        let first = rows.first().unwrap_or(&row);
+        for (has, lacks) in [(first, &row), (&row, first)] {
+            let is_lacked = |name| lacks.cells.iter().all(|(other, _)| other != name);
+            if let Some((name, _)) = has.cells.iter().find(|(name, _)| is_lacked(name)) {
+                return Err(problem(format!(
+                    "every row must name the same columns, but line {} has {:?} and line {} does not",
+                    has.line,
+                    text(name),
+                    lacks.line
+                )));
+            }
+        }
+        rows.push(row);
+    }
+    Ok(rows)
+}
+
+fn select(client: &Client, subject: &Subject, names: &[String]) -> Result<Vec<Members>> {
+    let columns: Vec<String> = names.iter().map(|name| sql::identifier(name)).collect();
+    let columns = if columns.is_empty() {
+        "1".to_owned()
+    } else {
+        columns.join(", ")
+    };
+    let output = client
+        .with("default_format", "JSONEachRow")
+        // Versions differ in their defaults.
+        .with("output_format_json_quote_64bit_integers", 0)
+        .with("output_format_json_quote_denormals", 1)
+        .with("output_format_json_validate_utf8", 0)
+        .bytes(&format!("SELECT {columns} FROM {}", subject.source))?;
+    let lines = output
+        .split(|byte| *byte == b'\n')
+        .filter(|line| !line.is_empty());
+    lines
+        .map(|line| Ok(rows::cells(line)?.into_iter().take(names.len()).collect()))
+        .collect()
+}
+
+/// A form in which key order, the spelling of a number, and quotes around it make no difference.
+fn comparable(cells: &[(Vec<u8>, Json)]) -> Json {
+    fn normalize(value: &mut Json) {
+        value.children().into_iter().for_each(normalize);
+        match value {
+            Json::Number(number) => {
+                let plain = plain_decimal(number).unwrap_or_else(|| number.clone());
+                *value = Json::String(plain.into_bytes());
+            }
+            Json::Object(members) => members.sort(),
+            _ => {}
+        }
+    }
+    let mut row = Json::Object(cells.to_vec());
+    normalize(&mut row);
+    row
+}
+
+/// The same value with no exponent and no needless zero. No digit is lost, as it would be in a float.
+fn plain_decimal(number: &str) -> Option<String> {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let exponent: i32 = exponent.parse().ok()?;
+    let shift = exponent
+        .checked_abs()
+        .filter(|shift| *shift <= LARGEST_EXPONENT)?;
+    let unsigned = mantissa.trim_start_matches('-');
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    let zeros = "0".repeat(shift as usize);
+    let digits = format!("{zeros}{whole}{fraction}{zeros}");
+    let (whole, fraction) = digits.split_at(whole.len() + (shift + exponent) as usize);
+    let sign = if mantissa.starts_with('-') { "-" } else { "" };
+    Some(
+        match (
+            whole.trim_start_matches('0'),
+            fraction.trim_end_matches('0'),
+        ) {
+            ("", "") => "0".to_owned(),
+            (whole, "") => format!("{sign}{whole}"),
+            (whole, fraction) => format!("{sign}{whole:0>1}.{fraction}"),
+        },
+    )
+}
+
+/// A row as a line of an expected file, with bytes that are not text in base64.
+fn line(cells: &Members) -> String {
+    fn make_readable(value: &mut Json) {
+        value.children().into_iter().for_each(make_readable);
+        if let Json::String(bytes) = value
+            && std::str::from_utf8(bytes).is_err()
+        {
+            let encoded = Json::String(BASE64_STANDARD.encode(bytes).into_bytes());
+            *value = Json::Object(vec![(BASE64_KEY.to_vec(), encoded)]);
+        }
+    }
+    let mut row = Json::Object(cells.clone());
+    make_readable(&mut row);
+    text(&row.to_bytes())
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_have_one_spelling_and_keep_every_digit() {
+        for (written, plain) in [
+            ("1.0", "1"),
+            ("-0.0", "0"),
+            ("100", "100"),
+            ("1.50E+2", "150"),
+            ("-15e-3", "-0.015"),
+            ("18446744073709551615", "18446744073709551615"),
+        ] {
+            assert_eq!(plain_decimal(written).unwrap(), plain);
+        }
+        assert_eq!(plain_decimal("1e2000000000"), None);
+    }
+}

@@ -1,0 +1,101 @@
+//! Scenarios: steps that insert rows, run dbt and compare the results.
+
+pub mod database;
+mod expected;
+mod listing;
+mod refresh;
+mod run;
+pub mod statements;
+mod step;
+mod step_file;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+pub use run::{Options, Run, Verdict};
+use step::Step;
+
+use crate::system::wording;
+use crate::work::project::Project;
+use crate::work::sql::client::Client;
+use crate::work::testing::dbt::arguments;
+use crate::work::testing::fixture::Protos;
+use crate::work::testing::problem::Problem;
+
+pub struct Scenario {
+    pub name: String,
+    directory: PathBuf,
+}
+
+impl Scenario {
+    pub fn all(project: &Project) -> Result<Vec<Self>> {
+        let root = match &project.settings.scenarios {
+            Some(directory) => project.root.join(directory),
+            None => project.dbt_dir().join("scenarios"),
+        };
+        let directories = match root.exists() {
+            true => listing::directories(&root)?,
+            false => Vec::new(),
+        };
+        ensure!(
+            !directories.is_empty(),
+            "there are no scenarios: put rows in {}",
+            project
+                .relative(&root)
+                .join("NAME/01-STEP/DATABASE.TABLE.jsonl")
+                .display()
+        );
+        let scenario = |directory: PathBuf| Self {
+            name: listing::name(&directory),
+            directory,
+        };
+        Ok(directories.into_iter().map(scenario).collect())
+    }
+
+    fn steps(&self) -> Result<Vec<Step>, Problem> {
+        let directories = listing::directories(&self.directory)?;
+        if directories.is_empty() {
+            let message = "a scenario needs a step: a directory such as 01-saved";
+            return Err(Problem::new(&self.directory, None, message));
+        }
+        directories.iter().map(|path| Step::read(path)).collect()
+    }
+}
+
+/// Creates the sources, and inserts what every step of a scenario inserts. Needs no dbt.
+pub fn load_data(project: &Project, client: &Client, name: &str) -> Result<()> {
+    let all = Scenario::all(project)?;
+    let Some(scenario) = all.iter().find(|scenario| scenario.name == name) else {
+        let hint = wording::suggestion(name, all.iter().map(|scenario| &scenario.name));
+        anyhow::bail!("there is no scenario {name:?}{hint}");
+    };
+    let steps = scenario.steps()?;
+    database::create_sources(project, client)?;
+    let protos = Protos::of(project);
+    steps
+        .iter()
+        .try_for_each(|step| step.insert(client, &protos))
+}
+
+/// Takes every scenario through its steps with another way to run dbt, and compares nothing.
+pub fn replay(
+    project: &Project,
+    client: &Client,
+    mut dbt: impl FnMut(&[String]) -> Result<()>,
+) -> Result<()> {
+    let protos = Protos::of(project);
+    for scenario in Scenario::all(project)? {
+        database::reset(project, client)?;
+        for step in scenario.steps()? {
+            step.insert(client, &protos)?;
+            if let Some(words) = step.file.dbt_words() {
+                dbt(&arguments::command(words, &project.settings.dbt_args))?;
+            }
+            if step.file.refreshes_views() {
+                refresh::refresh_all(client)?;
+            }
+        }
+    }
+    Ok(())
+}

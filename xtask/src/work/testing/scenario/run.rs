@@ -1,0 +1,288 @@
+//! Takes a scenario through its steps.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::expected::{self, Subject};
+use super::step::Step;
+use super::step_file::RowLimits;
+use super::{Scenario, database, listing, refresh};
+use crate::system::wording;
+use crate::work::bundle::Manifest;
+use crate::work::engine::worker_files;
+use crate::work::project::Project;
+use crate::work::sql::client::Client;
+use crate::work::sql::lexing;
+use crate::work::testing::dbt::{Dbt, Relation, arguments};
+use crate::work::testing::fixture::{Protos, Table};
+use crate::work::testing::problem::Problem;
+
+const FAILING_ROWS_SHOWN: usize = 5;
+
+pub struct Options {
+    pub bless: bool,
+    /// For every `dbt build`.
+    pub dbt_arguments: Vec<String>,
+    /// The command line may have left models out, so an unbuilt one is no failure.
+    pub skips_unbuilt: bool,
+}
+
+pub struct Run<'a> {
+    project: &'a Project,
+    client: &'a Client,
+    manifest: &'a Manifest,
+    dbt: &'a mut Dbt,
+    options: Options,
+    protos: Protos,
+    relations: Vec<Relation>,
+    /// A unit test brings its own rows, so one that passed need not run in each later step.
+    unit_tests_passed: bool,
+    verdict: Verdict,
+}
+
+/// How a scenario went. It stops after the first step that has problems.
+#[derive(Default)]
+pub struct Verdict {
+    /// The steps that were started.
+    pub steps: Vec<String>,
+    pub problems: Vec<Problem>,
+    /// dbt cannot read the project, so every other scenario would fail in the same way.
+    pub ends_run: bool,
+    pub warnings: Vec<Problem>,
+    pub dbt_tests: usize,
+    /// Expected files and row counts.
+    pub checks: usize,
+    pub skipped: usize,
+    pub blessed: Vec<PathBuf>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        project: &'a Project,
+        client: &'a Client,
+        manifest: &'a Manifest,
+        dbt: &'a mut Dbt,
+        options: Options,
+    ) -> Self {
+        Self {
+            project,
+            client,
+            manifest,
+            dbt,
+            options,
+            protos: Protos::of(project),
+            relations: Vec::new(),
+            unit_tests_passed: false,
+            verdict: Verdict::default(),
+        }
+    }
+
+    /// An `Err` is not this scenario's fault, and no other could run either.
+    pub fn scenario(&mut self, scenario: &Scenario) -> Result<Verdict> {
+        database::reset(self.project, self.client)?;
+        let outcome = self.steps(scenario);
+        self.note(outcome)?;
+        Ok(std::mem::take(&mut self.verdict))
+    }
+
+    fn steps(&mut self, scenario: &Scenario) -> Result<()> {
+        for step in scenario.steps()? {
+            self.verdict.steps.push(listing::name(&step.directory));
+            self.step(&step)
+                .map_err(|error| Problem::if_refused(&step.directory, None, error))?;
+            if !self.verdict.problems.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, step: &Step) -> Result<()> {
+        let limits = &step.file.rows_sent;
+        if let Some(words) = step.file.dbt_words() {
+            step.insert(self.client, &self.protos)?;
+            let before = self.rows_sent(limits)?;
+            if !self.run_dbt(step, words)? {
+                return Ok(());
+            }
+            self.check_rows_sent(step, limits, &before, "dbt")?;
+        } else {
+            let before = self.rows_sent(limits)?;
+            step.insert(self.client, &self.protos)?;
+            self.check_rows_sent(step, limits, &before, "the step's inserts")?;
+        }
+        if step.file.refreshes_views() {
+            refresh::refresh_all(self.client)?;
+        }
+        for path in &step.expected {
+            if !step.file.queries.contains_key(&listing::stem(path)) {
+                let outcome = self.check_model(path);
+                self.note(outcome.map_err(|error| Problem::if_refused(path, None, error)))?;
+            }
+        }
+        for (name, query) in &step.file.queries {
+            let (file, line) = (step.file.path(), Some(step.file.line_of(query)));
+            let outcome = self.check_query(step, name);
+            self.note(outcome.map_err(|error| Problem::if_refused(file, line, error)))?;
+        }
+        Ok(())
+    }
+
+    /// Whether dbt succeeded.
+    fn run_dbt(&mut self, step: &Step, words: &[String]) -> Result<bool> {
+        let mut command = arguments::command(words, &self.options.dbt_arguments);
+        if words.is_empty() && self.unit_tests_passed {
+            command.push("--exclude-resource-type=unit_test".to_owned());
+        }
+        let report = self.dbt.run(&command)?;
+        // dbt reports a server that has died as a failure of each model.
+        self.client.execute("SELECT 1")?;
+        for finding in &report.findings {
+            let file = match &finding.file {
+                Some(file) => self.project.dbt_dir().join(file),
+                None => self.project.dbt_dir(),
+            };
+            let rows = finding.rows_query.as_ref().and_then(|query| {
+                let query = format!("SELECT * FROM (\n{query}\n) LIMIT {FAILING_ROWS_SHOWN}");
+                self.client
+                    .with("default_format", "JSONEachRow")
+                    .text(&query)
+                    .ok()
+            });
+            let message = format!("{}\n{}", finding.message, rows.unwrap_or_default());
+            let problem = Problem::new(&file, None, message.trim_end());
+            match finding.is_warning {
+                true => self.verdict.warnings.push(problem),
+                false => self.verdict.problems.push(problem),
+            }
+        }
+        let succeeded = self.verdict.problems.is_empty();
+        self.verdict.ends_run = !succeeded && words.is_empty() && report.counts.is_empty();
+        if succeeded && command[0] == arguments::BUILD && report.counts.is_empty() {
+            let message = format!("`dbt {}` selects nothing", shell_words::join(&command));
+            return Err(Problem::new(&step.directory, None, message).into());
+        }
+        let ran = |kind: &str| report.counts.contains_key(kind);
+        self.unit_tests_passed |= succeeded && words.is_empty() && ran("unit_test") && ran("model");
+        let tests = ["test", "unit_test"]
+            .iter()
+            .filter_map(|kind| report.counts.get(*kind));
+        self.verdict.dbt_tests += tests.sum::<usize>();
+        self.relations = report.relations;
+        Ok(succeeded)
+    }
+
+    fn check_model(&mut self, path: &Path) -> Result<()> {
+        let name = listing::stem(path);
+        let model = self.relations.iter().find(|relation| relation.name == name);
+        let table = match model {
+            Some(model) => Table {
+                database: model.schema.clone(),
+                name: model.table.clone(),
+            },
+            None if name.contains('.') => Table::parse(&name),
+            None => {
+                let hint =
+                    wording::suggestion(&name, self.relations.iter().map(|model| &model.name));
+                let message = format!("there is no model or query {name:?}{hint}");
+                return Err(Problem::new(path, None, message).into());
+            }
+        };
+        match (table.absence(self.client)?, model) {
+            (None, _) => {
+                let (source, name) = (table.sql(), table.to_string());
+                self.compare(&Subject { source, name }, path)
+            }
+            (Some(_), Some(_)) if self.options.skips_unbuilt => {
+                self.verdict.skipped += 1;
+                Ok(())
+            }
+            (Some(_), Some(_)) => {
+                Err(Problem::new(path, None, format!("no step has built the model {name}")).into())
+            }
+            (Some(complaint), None) => Err(Problem::new(path, None, complaint).into()),
+        }
+    }
+
+    fn check_query(&mut self, step: &Step, name: &str) -> Result<()> {
+        let entry = &step.file.queries[name];
+        let (query, name_in_errors) = (entry.get_ref(), format!("query {name}"));
+        let [statement] = &lexing::split(&query.sql)[..] else {
+            let message = format!("{name_in_errors} must be one statement");
+            return Err(step.file.problem(entry, message).into());
+        };
+        if !query.rows_sent.is_empty() {
+            // Run as it is written: selecting only some of its columns could spare calls.
+            let before = self.rows_sent(&query.rows_sent)?;
+            self.client.execute(statement.sql)?;
+            self.check_rows_sent(step, &query.rows_sent, &before, &name_in_errors)?;
+        }
+        let subject = Subject {
+            source: format!("({})", statement.sql),
+            name: name_in_errors,
+        };
+        step.expected_for(name)
+            .map_or(Ok(()), |path| self.compare(&subject, path))
+    }
+
+    fn compare(&mut self, subject: &Subject, path: &Path) -> Result<()> {
+        self.verdict.checks += 1;
+        match expected::compare(self.client, &self.protos, subject, path)? {
+            Some(difference) if self.options.bless => {
+                difference.bless(path)?;
+                self.verdict.blessed.push(path.to_owned());
+                Ok(())
+            }
+            Some(difference) => Err(difference.problem(subject, path).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn rows_sent(&self, limits: &RowLimits) -> Result<BTreeMap<String, u64>> {
+        if limits.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        refresh::hold_schedules(self.client)?;
+        worker_files::rows_sent(self.client)
+    }
+
+    fn check_rows_sent(
+        &mut self,
+        step: &Step,
+        limits: &RowLimits,
+        before: &BTreeMap<String, u64>,
+        sender: &str,
+    ) -> Result<()> {
+        let after = self.rows_sent(limits)?;
+        let functions: Vec<&String> = self.manifest.functions.iter().map(|f| &f.name).collect();
+        for (function, limit) in limits {
+            self.verdict.checks += 1;
+            let rows = after.get(function).unwrap_or(&0) - before.get(function).unwrap_or(&0);
+            let message = if !functions.contains(&function) {
+                let hint = wording::suggestion(function, &functions);
+                format!("there is no function {function:?}{hint}")
+            } else if !limit.get_ref().allows(rows) {
+                format!(
+                    "rows sent to {function} by {sender}: {rows}, expected {}",
+                    limit.get_ref()
+                )
+            } else {
+                continue;
+            };
+            self.verdict
+                .problems
+                .push(step.file.problem(limit, message));
+        }
+        Ok(())
+    }
+
+    /// Keeps a problem for the verdict, and passes any other error on.
+    fn note(&mut self, outcome: Result<()>) -> Result<()> {
+        if let Err(error) = outcome {
+            self.verdict.problems.push(error.downcast()?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! Runs a file of SQL. The HTTP interface takes one statement at a time.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::Result;
+
+use crate::system::files;
+use crate::work::sql::client::Client;
+use crate::work::sql::lexing::{Statement, split};
+use crate::work::testing::fixture;
+use crate::work::testing::problem::Problem;
+
+pub fn run_file(client: &Client, path: &Path) -> Result<()> {
+    static SESSIONS: AtomicU64 = AtomicU64::new(0);
+    let text = files::read_text(path).map_err(|error| Problem::new(path, None, error))?;
+    // A session, so that `SET` and `USE` last to the end of the file.
+    let session = format!("sql-file-{}", SESSIONS.fetch_add(1, Ordering::Relaxed));
+    let client = fixture::inserting(client).with("session_id", session);
+    for Statement { line, sql } in split(&text) {
+        client
+            .execute(sql)
+            .map_err(|error| Problem::if_refused(path, Some(line), error))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The files of one step.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::step_file::StepFile;
+use super::{listing, statements};
+use crate::system::wording;
+use crate::work::sql::client::Client;
+use crate::work::testing::fixture::{self, Protos, Table};
+use crate::work::testing::problem::Problem;
+
+const STEP_FILE: &str = "step.toml";
+const EXPECTED_DIR: &str = "expected";
+
+pub struct Step {
+    pub directory: PathBuf,
+    pub file: StepFile,
+    pub expected: Vec<PathBuf>,
+    fixtures: Vec<PathBuf>,
+    scripts: Vec<PathBuf>,
+}
+
+impl Step {
+    pub fn read(directory: &Path) -> Result<Self, Problem> {
+        let mut step = Self {
+            directory: directory.to_owned(),
+            file: StepFile::default(),
+            expected: Vec::new(),
+            fixtures: Vec::new(),
+            scripts: Vec::new(),
+        };
+        for path in listing::entries(directory)? {
+            match listing::name(&path).as_str() {
+                STEP_FILE => step.file = StepFile::read(&path)?,
+                EXPECTED_DIR => step.expected = listing::entries(&path)?,
+                _ if listing::has_extension(&path, "jsonl") => step.fixtures.push(path),
+                _ if listing::has_extension(&path, "sql") => step.scripts.push(path),
+                name => {
+                    let hint = wording::suggestion(name, [STEP_FILE, EXPECTED_DIR]);
+                    let message = format!(
+                        "a step holds only *.jsonl, *.sql, {STEP_FILE} and {EXPECTED_DIR}/{hint}"
+                    );
+                    return Err(Problem::new(&path, None, message));
+                }
+            }
+        }
+        let is_rows = |path: &&PathBuf| listing::has_extension(path, "jsonl");
+        if let Some(path) = step.expected.iter().find(|path| !is_rows(path)) {
+            return Err(Problem::new(
+                path,
+                None,
+                "an expected file is named NAME.jsonl",
+            ));
+        }
+        for (name, query) in &step.file.queries {
+            if query.get_ref().rows_sent.is_empty() && step.expected_for(name).is_none() {
+                let message = format!(
+                    "query {name} checks nothing: give it `rows-sent`, or {EXPECTED_DIR}/{name}.jsonl"
+                );
+                return Err(step.file.problem(query, message));
+            }
+        }
+        Ok(step)
+    }
+
+    pub fn expected_for(&self, name: &str) -> Option<&PathBuf> {
+        self.expected
+            .iter()
+            .find(|path| listing::stem(path) == name)
+    }
+
+    /// Loads the fixtures, then runs the SQL files.
+    pub fn insert(&self, client: &Client, protos: &Protos) -> Result<()> {
+        for path in &self.fixtures {
+            fixture::load(client, protos, &Table::parse(&listing::stem(path)), path)?;
+        }
+        self.scripts
+            .iter()
+            .try_for_each(|path| statements::run_file(client, path))
+    }
+}
