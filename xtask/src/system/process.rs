@@ -1,13 +1,17 @@
 //! Child processes that never outlive the kit, nor do their own children.
+//!
+//! A command is a `duct::Expression`. Duct takes a program given as a `Path` to be a file, and one
+//! given as a string to be a name on `PATH`.
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::process::ExitStatus;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
+use duct::{Expression, Handle};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::system::interrupt::{self, Cleanup};
@@ -26,98 +30,107 @@ kill -KILL 0
 
 /// A process in a group of its own. Dropping it kills the group.
 pub struct Supervised {
-    members: Arc<Mutex<Members>>,
+    // In this order: the watcher is killed before its stdin closes.
     kill: Cleanup,
-}
-
-struct Members {
-    watcher: Child,
-    child: Child,
+    lifeline: PipeWriter,
+    watcher: Arc<Handle>,
+    child: Arc<Handle>,
 }
 
 impl Supervised {
     /// `scratch` is a directory that the process works in, to remove if the kit is killed.
-    pub fn spawn(command: &mut Command, scratch: Option<&Path>) -> Result<Self> {
-        let mut watcher = Command::new("/bin/sh")
-            .args(["-c", WATCHER, "clickhouse-udf-watcher"])
-            .args(scratch)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .context("cannot start /bin/sh")?;
-        let group = Pid::from_child(&watcher);
-        let child = match command.process_group(group.as_raw_pid()).spawn() {
-            Ok(child) => child,
-            Err(error) => {
-                let _ = watcher.kill().and_then(|()| watcher.wait());
-                let program = command.get_program().display();
-                return Err(error).with_context(|| format!("cannot start {program}"));
-            }
-        };
-        let members = Arc::new(Mutex::new(Members { watcher, child }));
-        let doomed = members.clone();
+    ///
+    /// To talk to the process, give the command one end of a `std::io::pipe`. It is dropped here,
+    /// so the other end closes with the process.
+    pub fn spawn(command: Expression, scratch: Option<&Path>) -> Result<Self> {
+        let (watchers_end, lifeline) = io::pipe()?;
+        let arguments = ["-c", WATCHER, "clickhouse-udf-watcher"].map(OsStr::new);
+        let arguments = arguments.into_iter().chain(scratch.map(Path::as_os_str));
+        let watcher = duct::cmd("/bin/sh", arguments)
+            .stdin_file(watchers_end)
+            .stdout_null()
+            .stderr_null();
+        let watcher = Arc::new(start_in_group(watcher, 0)?);
+        let group = Pid::from_raw(watcher.pids()[0].try_into()?).context("/bin/sh has no id")?;
+        let child = start_in_group(command, group.as_raw_pid()).inspect_err(|_| {
+            let _ = watcher.kill().and_then(|()| watcher.wait());
+        })?;
+        let child = Arc::new(child);
+        let members = [child.clone(), watcher.clone()];
         let kill = Cleanup::new(move || {
             let _ = kill_process_group(group, Signal::KILL);
-            let mut members = lock(&doomed);
-            let _ = members.child.wait();
-            let _ = members.watcher.wait();
+            for member in members {
+                let _ = member.wait();
+            }
         });
-        Ok(Self { members, kill })
+        Ok(Self {
+            kill,
+            lifeline,
+            watcher,
+            child,
+        })
     }
 
     pub fn id(&self) -> u32 {
-        lock(&self.members).child.id()
-    }
-
-    pub fn take_stdin(&self) -> Option<ChildStdin> {
-        lock(&self.members).child.stdin.take()
-    }
-
-    pub fn take_stdout(&self) -> Option<ChildStdout> {
-        lock(&self.members).child.stdout.take()
+        self.child.pids()[0]
     }
 
     pub fn exit_status(&self) -> Result<Option<ExitStatus>> {
-        Ok(lock(&self.members).child.try_wait()?)
+        Ok(self.child.try_wait()?.map(|output| output.status))
     }
 
     pub fn wait(&self) -> Result<ExitStatus> {
-        let status = lock(&self.members).child.wait()?;
+        let status = self.child.wait()?.status;
         interrupt::wait_if_interrupted();
         Ok(status)
     }
 
     /// Lets the process run on after the kit has ended.
-    pub fn release(self) -> Result<()> {
+    pub fn release(mut self) -> Result<()> {
         self.kill.cancel();
-        let mut members = lock(&self.members);
-        if let Some(mut stdin) = members.watcher.stdin.take() {
-            writeln!(stdin)?;
-        }
-        members.watcher.wait()?;
+        writeln!(self.lifeline)?;
+        self.watcher.wait()?;
         Ok(())
     }
 }
 
-/// Runs a command to its end, passing on each line of its stdout and stderr as it comes.
+/// Group 0 is a new one, which the process leads.
+fn start_in_group(command: Expression, group: i32) -> Result<Handle> {
+    let program = Arc::new(OnceLock::new());
+    let seen = program.clone();
+    let command = command.unchecked().before_spawn(move |command| {
+        seen.get_or_init(|| command.get_program().display().to_string());
+        command.process_group(group);
+        Ok(())
+    });
+    command.start().with_context(|| {
+        let program = program.get().map_or("a program", String::as_str);
+        format!("cannot start {program}")
+    })
+}
+
+/// Runs a command to its end, passing on each line of its stdout as it comes.
+pub fn run_by_line(command: Expression, mut on_line: impl FnMut(&str)) -> Result<ExitStatus> {
+    let (reader, writer) = io::pipe()?;
+    let child = Supervised::spawn(command.stdout_file(writer), None)?;
+    for line in BufReader::new(reader).split(b'\n') {
+        on_line(&String::from_utf8_lossy(&line?));
+    }
+    child.wait()
+}
+
+/// The same for stdout and stderr together, which it also returns.
 pub fn run_merged(
-    mut command: Command,
+    command: Expression,
     mut on_line: impl FnMut(&str),
 ) -> Result<(ExitStatus, String)> {
-    let (reader, writer) = std::io::pipe()?;
-    let child = Supervised::spawn(command.stdout(writer.try_clone()?).stderr(writer), None)?;
-    // The command holds the pipe's writing ends.
-    drop(command);
     let mut output = String::new();
-    for line in BufReader::new(reader).split(b'\n') {
-        let line = String::from_utf8_lossy(&line?).into_owned();
-        on_line(&line);
-        output.push_str(&line);
+    let status = run_by_line(command.stderr_to_stdout(), |line| {
+        on_line(line);
+        output.push_str(line);
         output.push('\n');
-    }
-    Ok((child.wait()?, output))
+    })?;
+    Ok((status, output))
 }
 
 /// What a short command prints. If it fails, the error ends with that.
@@ -127,18 +140,17 @@ pub fn output_of(
     arguments: &[impl AsRef<OsStr>],
 ) -> Result<String> {
     let name = program.as_ref().display();
-    let output = Command::new(&program)
-        .args(arguments)
-        .current_dir(directory)
-        .output()
+    let output = duct::cmd(program.as_ref(), arguments)
+        .dir(directory)
+        .stdin_null()
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .run()
         .with_context(|| format!("cannot start {name}"))?;
-    let complaint = wording::last_lines(&String::from_utf8_lossy(&output.stderr), 10);
+    let complaint = wording::last_lines(&String::from_utf8_lossy(&output.stderr), 20);
     ensure!(output.status.success(), "{name} failed:{complaint}");
     Ok(String::from_utf8_lossy(&output.stdout)
         .trim_end()
         .to_owned())
-}
-
-fn lock(members: &Mutex<Members>) -> MutexGuard<'_, Members> {
-    members.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,9 +2,9 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use duct::{Expression, cmd};
 use sha2::{Digest, Sha256};
 
 use crate::system::{files, notice, process, wording};
@@ -66,8 +66,8 @@ impl Requirements {
     }
 
     fn create(&self, environment: &Path, lock: &File) -> Result<()> {
-        let mut venv = Command::new(find_interpreter()?);
-        venv.args(["-I", "-m", "venv", "--clear"]).arg(environment);
+        let python = find_interpreter()?.into_os_string();
+        let venv = cmd!(python, "-I", "-m", "venv", "--clear", environment);
         run_step(venv, lock)
             .context("on Debian and Ubuntu, `python3 -m venv` needs python3-venv")?;
 
@@ -76,8 +76,8 @@ impl Requirements {
         // What an interrupted pip leaves here goes with the next attempt's `--clear`.
         let downloads = environment.join("downloads");
         fs::create_dir(&downloads)?;
-        let mut pip = Command::new(environment.join("bin/python"));
-        pip.args([
+        let pip = cmd!(
+            environment.join("bin/python"),
             "-I",
             "-m",
             "pip",
@@ -85,9 +85,10 @@ impl Requirements {
             "--no-deps",
             "--no-input",
             "--no-user",
-        ])
-        .args(["--disable-pip-version-check", "--requirement"])
-        .arg(requirements)
+            "--disable-pip-version-check",
+            "--requirement",
+            requirements
+        )
         .env("TMPDIR", &downloads);
         run_step(pip, lock)?;
         fs::remove_dir_all(downloads)?;
@@ -102,10 +103,7 @@ pub fn find_interpreter() -> Result<PathBuf> {
         None => INTERPRETERS.map(PathBuf::from).to_vec(),
     };
     let is_supported = |python: &PathBuf| {
-        let check = Command::new(python)
-            .args(["-I", "-c", VERSION_CHECK])
-            .output();
-        check.is_ok_and(|check| check.status.success())
+        process::output_of(Path::new("."), python, &["-I", "-c", VERSION_CHECK]).is_ok()
     };
     candidates.into_iter().find(is_supported).with_context(|| {
         format!("found no Python 3.10 to 3.13: install one, or name it in {PYTHON_VARIABLE}")
@@ -121,9 +119,9 @@ fn cache_dir() -> Result<PathBuf> {
     }
 }
 
-fn run_step(mut command: Command, lock: &File) -> Result<()> {
+fn run_step(command: Expression, lock: &File) -> Result<()> {
     // The child shares the lock, so no one clears the environment while it still writes there.
-    command.stdin(lock.try_clone()?);
+    let command = command.stdin_file(lock.try_clone()?);
     let activity = notice::activity();
     let (status, output) = process::run_merged(command, |line| {
         activity(line.trim());

@@ -1,17 +1,15 @@
 //! The one release build that tests, bundles and deploys share: static, stripped, reproducible.
 
 use std::env;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
+use duct::Expression;
 use serde::Deserialize;
 
 use super::cross::Cross;
 use super::rustc::Rustc;
-use crate::system::process::Supervised;
-use crate::system::{notice, wording};
+use crate::system::{notice, process};
 use crate::work::project::{BinarySource, Project};
 
 pub struct Cargo(PathBuf);
@@ -53,34 +51,29 @@ impl Cargo {
         let names: Vec<&str> = binaries.iter().map(|binary| binary.name.as_str()).collect();
         notice::progress(format!("building {} for {target}", names.join(", ")));
 
-        let mut command = self.command(project);
         // With --target, the flags below stay off build scripts and procedural macros.
-        command
-            .args(["build", "--release", "--target", target])
-            .args(["--message-format", "json-render-diagnostics"])
-            .args(["--config", "profile.release.strip=true"]);
+        let mut arguments = vec!["build", "--release", "--target", target];
+        arguments.extend(["--message-format", "json-render-diagnostics"]);
+        arguments.extend(["--config", "profile.release.strip=true"]);
         for binary in binaries {
-            command.args(["--package", &binary.package, "--bin", &binary.name]);
+            arguments.extend(["--package", &binary.package, "--bin", &binary.name]);
         }
-        if let Some(cross) = &cross {
-            command.args(["--config", &cross.linker_config()]);
+        let linker = cross.as_ref().map(Cross::linker_config);
+        if let Some(linker) = &linker {
+            arguments.extend(["--config", linker]);
         }
-        add_rustflags(
-            &mut command,
-            target,
-            self.rustflags(project, &rustc, target)?,
-        );
+        let flags = self.rustflags(project, &rustc, target)?;
+        let command = self.with_rustflags(&arguments, target, flags);
 
-        let cargo = Supervised::spawn(command.stdout(Stdio::piped()), None)?;
         let mut executables = Vec::new();
-        for line in BufReader::new(cargo.take_stdout().context("cargo has no stdout")?).lines() {
+        let status = process::run_by_line(command.dir(&project.root).stdin_null(), |line| {
             // Procedural macros may print other lines.
-            if let Ok(message) = serde_json::from_str::<Message>(&line?) {
+            if let Ok(message) = serde_json::from_str::<Message>(line) {
                 executables.extend(message.executable);
             }
-        }
+        })?;
         ensure!(
-            cargo.wait()?.success(),
+            status.success(),
             "cargo could not build {}{linker_advice}",
             names.join(", ")
         );
@@ -88,7 +81,8 @@ impl Cargo {
     }
 
     fn metadata(&self, project: &Project) -> Result<Metadata> {
-        let json = self.output(project, &["metadata", "--no-deps", "--format-version", "1"])?;
+        let arguments = ["metadata", "--no-deps", "--format-version", "1"];
+        let json = process::output_of(&project.root, &self.0, &arguments)?;
         Ok(serde_json::from_str(&json)?)
     }
 
@@ -113,46 +107,28 @@ impl Cargo {
         Ok(flags)
     }
 
-    fn output(&self, project: &Project, arguments: &[&str]) -> Result<String> {
-        let output = self
-            .command(project)
-            .args(arguments)
-            .output()
-            .context("cannot start cargo")?;
-        ensure!(
-            output.status.success(),
-            "`cargo {}` failed:{}",
-            arguments.join(" "),
-            wording::last_lines(&String::from_utf8_lossy(&output.stderr), 20)
-        );
-        Ok(String::from_utf8(output.stdout)?)
-    }
-
-    fn command(&self, project: &Project) -> Command {
-        let mut command = Command::new(&self.0);
-        command.current_dir(&project.root).stdin(Stdio::null());
-        command
-    }
-}
-
-/// Adds to the user's flags. Cargo reads only one source of them, and the environment comes first.
-fn add_rustflags(command: &mut Command, target: &str, flags: Vec<String>) {
-    const ENCODED: &str = "CARGO_ENCODED_RUSTFLAGS";
-    let users: Option<Vec<String>> = match (env::var(ENCODED), env::var("RUSTFLAGS")) {
-        (Ok(encoded), _) => Some(
-            encoded
-                .split_terminator('\x1f')
-                .map(str::to_owned)
-                .collect(),
-        ),
-        (_, Ok(spaced)) => Some(spaced.split_whitespace().map(str::to_owned).collect()),
-        _ => None,
-    };
-    match users {
-        Some(users) => command.env(ENCODED, [users, flags].concat().join("\x1f")),
-        None => {
-            let (target, flags) = (toml::Value::from(target), toml::Value::from(flags));
-            command.args(["--config", &format!("target.{target}.rustflags={flags}")])
+    /// Adds to the user's flags. Cargo reads one source of them, and the environment comes first.
+    fn with_rustflags(&self, arguments: &[&str], target: &str, flags: Vec<String>) -> Expression {
+        const ENCODED: &str = "CARGO_ENCODED_RUSTFLAGS";
+        let users: Option<Vec<String>> = match (env::var(ENCODED), env::var("RUSTFLAGS")) {
+            (Ok(encoded), _) => Some(
+                encoded
+                    .split_terminator('\x1f')
+                    .map(str::to_owned)
+                    .collect(),
+            ),
+            (_, Ok(spaced)) => Some(spaced.split_whitespace().map(str::to_owned).collect()),
+            _ => None,
+        };
+        match users {
+            Some(users) => {
+                duct::cmd(&self.0, arguments).env(ENCODED, [users, flags].concat().join("\x1f"))
+            }
+            None => {
+                let (target, flags) = (toml::Value::from(target), toml::Value::from(flags));
+                let config = format!("target.{target}.rustflags={flags}");
+                duct::cmd(&self.0, [arguments, &["--config", &config]].concat())
+            }
         }
-    };
+    }
 }

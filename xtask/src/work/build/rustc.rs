@@ -1,11 +1,10 @@
 //! What the compiler that cargo will run says about itself.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::system::wording;
+use crate::system::process::output_of;
 
 pub struct Rustc {
     /// The triple that it builds for by default.
@@ -25,9 +24,7 @@ impl Rustc {
         Ok(Self {
             host: field("host: ").context("`rustc --version --verbose` names no host")?,
             commit: field("commit-hash: ").unwrap_or_default(),
-            sysroot: output(directory, &["--print", "sysroot"])?
-                .trim_end()
-                .into(),
+            sysroot: output(directory, &["--print", "sysroot"])?.into(),
         })
     }
 
@@ -48,16 +45,5 @@ impl Rustc {
 
 fn output(directory: &Path, arguments: &[&str]) -> Result<String> {
     let rustc = std::env::var_os("RUSTC").unwrap_or("rustc".into());
-    let output = Command::new(rustc)
-        .args(arguments)
-        .current_dir(directory)
-        .output()
-        .context("cannot start rustc")?;
-    ensure!(
-        output.status.success(),
-        "`rustc {}` failed:{}",
-        arguments.join(" "),
-        wording::last_lines(&String::from_utf8_lossy(&output.stderr), 20)
-    );
-    Ok(String::from_utf8(output.stdout)?)
+    output_of(directory, rustc, arguments)
 }

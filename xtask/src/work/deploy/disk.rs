@@ -1,7 +1,6 @@
 //! A node's two directories, through the steps of `node.sh`.
 
 use std::collections::BTreeMap;
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -110,7 +109,7 @@ impl Disk {
 
     pub fn start_lock(&self, owner: &str) -> Result<Running> {
         let arguments = self.arguments("lock", &[owner]);
-        self.transport.start(&arguments, Stdio::piped())
+        self.transport.start_piped(&arguments)
     }
 
     fn step(&self, step: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<String>> {

@@ -25,8 +25,9 @@ pub struct Lock {
 
 impl Lock {
     pub fn take(disk: &Disk) -> Result<Self> {
-        let holder = Arc::new(disk.start_lock(&super::operator())?);
+        let mut holder = disk.start_lock(&super::operator())?;
         let mut stdin = holder.take_stdin().context("the lock has no input")?;
+        let holder = Arc::new(holder);
         let (stop, stopped) = mpsc::channel::<()>();
         std::thread::spawn(move || {
             while writeln!(stdin).is_ok()

@@ -1,9 +1,9 @@
 //! Runs a step of `node.sh` on a node: here, through ssh, or behind an exec prefix.
 
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::{self, PipeWriter, Seek, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
-use std::process::{ChildStdin, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -41,6 +41,7 @@ pub struct Transport {
 /// ssh's connection master, cannot hold open against us.
 pub struct Running {
     process: Supervised,
+    stdin: Option<PipeWriter>,
     program: String,
     stdout: File,
     stderr: File,
@@ -56,19 +57,26 @@ impl Transport {
             .wait(timeout, |_| false)
     }
 
-    pub fn start(&self, arguments: &[&str], stdin: Stdio) -> Result<Running> {
+    /// The step's stdin stays open until `take_stdin`'s result is dropped.
+    pub fn start_piped(&self, arguments: &[&str]) -> Result<Running> {
+        let (reader, writer) = io::pipe()?;
+        let mut running = self.start(arguments, reader.into())?;
+        running.stdin = Some(writer);
+        Ok(running)
+    }
+
+    fn start(&self, arguments: &[&str], stdin: OwnedFd) -> Result<Running> {
         interrupt::wait_if_interrupted();
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let words = self.words(arguments);
-        let mut command = Command::new(&words[0]);
-        command
-            .args(&words[1..])
+        let command = duct::cmd(&words[0], &words[1..])
             .env_remove(&self.password_variable)
-            .stdin(stdin)
-            .stdout(stdout.try_clone()?)
-            .stderr(stderr.try_clone()?);
+            .stdin_file(stdin)
+            .stdout_file(stdout.try_clone()?)
+            .stderr_file(stderr.try_clone()?);
         Ok(Running {
-            process: Supervised::spawn(&mut command, None)?,
+            process: Supervised::spawn(command, None)?,
+            stdin: None,
             program: words[0].clone(),
             stdout,
             stderr,
@@ -94,8 +102,8 @@ impl Transport {
 }
 
 impl Running {
-    pub fn take_stdin(&self) -> Option<ChildStdin> {
-        self.process.take_stdin()
+    pub fn take_stdin(&mut self) -> Option<PipeWriter> {
+        self.stdin.take()
     }
 
     pub fn has_ended(&self) -> bool {

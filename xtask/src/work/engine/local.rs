@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -88,17 +87,20 @@ impl LocalServer {
         }
 
         let output = File::create(root.join(OUTPUT_FILE))?;
-        let mut command = Command::new(&words[0]);
-        command
-            .args(&words[1..])
-            .args(["server", "--config-file"])
-            .arg(layout.config_dir.join(CONFIG_FILE))
-            .current_dir(root)
-            .envs(config.environment(&layout))
-            .stdin(Stdio::null())
-            .stdout(output.try_clone()?)
-            .stderr(output);
-        let process = Supervised::spawn(&mut command, Some(root))?;
+        let serve = [
+            "server".into(),
+            "--config-file".into(),
+            layout.config_dir.join(CONFIG_FILE),
+        ];
+        let mut command = duct::cmd(&words[0], words[1..].iter().chain(&serve))
+            .dir(root)
+            .stdin_null()
+            .stdout_file(output.try_clone()?)
+            .stderr_file(output);
+        for (name, value) in config.environment(&layout) {
+            command = command.env(name, value);
+        }
+        let process = Supervised::spawn(command, Some(root))?;
         let client = Client::new(&format!("http://{address}"), USER, &config.password)?;
         Ok((Self { process, scratch }, client))
     }

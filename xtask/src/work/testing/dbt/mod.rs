@@ -5,11 +5,10 @@ mod report;
 pub mod session;
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::path::PathBuf;
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 
 pub use report::{Relation, Report};
@@ -43,8 +42,8 @@ const RUNNER: [(&str, &str); 4] =
 
 /// A process that is loading dbt, which it can do while the functions build and the server starts.
 pub struct Runner {
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
+    requests: PipeWriter,
+    replies: BufReader<PipeReader>,
     // In this order: the process ends before its directory goes.
     process: Supervised,
     scratch: Scratch,
@@ -76,19 +75,17 @@ impl Runner {
         for (name, source) in RUNNER {
             files::replace(&program.join(name), source.as_bytes(), files::READABLE)?;
         }
-        let mut command = Command::new(python);
-        command
-            .args(["-I", "-X", "utf8"])
-            .arg(program)
-            .current_dir(scratch.path())
+        let ((stdin, requests), (replies, stdout)) = (io::pipe()?, io::pipe()?);
+        let command = duct::cmd!(python, "-I", "-X", "utf8", program)
+            .dir(scratch.path())
             .env("TMPDIR", scratch.path())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(File::create(scratch.path().join(OUTPUT_FILE))?);
-        let process = Supervised::spawn(&mut command, Some(scratch.path()))?;
+            .stdin_file(stdin)
+            .stdout_file(stdout)
+            .stderr_file(File::create(scratch.path().join(OUTPUT_FILE))?);
+        let process = Supervised::spawn(command, Some(scratch.path()))?;
         Ok(Self {
-            requests: process.take_stdin().context("dbt has no stdin")?,
-            replies: BufReader::new(process.take_stdout().context("dbt has no stdout")?),
+            requests,
+            replies: BufReader::new(replies),
             process,
             scratch,
         })
