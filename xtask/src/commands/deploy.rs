@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use crate::work::build::BinaryArgs;
+use super::binary_args::BinaryArgs;
 use crate::work::bundle::Bundle;
 use crate::work::deploy::{Goal, RolloutArgs, TargetArgs};
 use crate::work::project::Project;
@@ -30,7 +30,7 @@ impl Deploy {
         let nodes = self.nodes.nodes(project)?;
         let bundle = match &self.bundle {
             Some(directory) => Bundle::open(directory)?,
-            None => self.binary.bundle(project, self.target.as_deref())?,
+            None => self.binary.get().bundle(project, self.target.as_deref())?,
         };
         let goal = Goal::Deploy(bundle);
         Ok(Outcome::reporting(self.rollout.roll_out(&nodes, &goal)))

@@ -1,9 +1,9 @@
 use anyhow::Result;
 
 use super::Outcome;
+use super::binary_args::BinaryArgs;
 use crate::commands::ui;
 use crate::system::files::Scratch;
-use crate::work::build::BinaryArgs;
 use crate::work::dev::{self, Reloader};
 use crate::work::engine::EngineArgs;
 use crate::work::project::Project;
@@ -27,7 +27,8 @@ pub struct Dev {
 impl Dev {
     pub fn run(self, project: &Project) -> Result<Outcome> {
         let engine = self.engine.choose(project)?.on_port(self.port.unwrap_or(0));
-        let reloader = Reloader::new(project, &self.binary, engine.target())?;
+        let binaries = self.binary.get();
+        let reloader = Reloader::new(project, &binaries, engine.target())?;
         let server = engine.start(reloader.bundle())?;
         if let Some(name) = &self.scenario {
             scenario::load_data(project, server.client(), name)?;

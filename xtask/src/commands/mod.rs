@@ -1,5 +1,6 @@
 //! One module per command, which parses, calls and prints.
 
+mod binary_args;
 pub mod cli;
 pub mod completions;
 pub mod deploy;

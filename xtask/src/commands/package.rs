@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
+use super::binary_args::BinaryArgs;
 use crate::commands::ui;
-use crate::work::build::BinaryArgs;
 use crate::work::bundle::Bundle;
 use crate::work::bundle::cloud;
 use crate::work::project::Project;
@@ -37,7 +37,7 @@ impl Package {
     }
 
     fn write_bundle(&self, project: &Project) -> Result<String> {
-        let bundle = self.binary.bundle(project, self.target.as_deref())?;
+        let bundle = self.binary.get().bundle(project, self.target.as_deref())?;
         warn_of_dynamic_linking(&bundle);
         bundle.write_to(&self.out)?;
         let manifest = bundle.manifest();
@@ -46,7 +46,7 @@ impl Package {
 
     fn write_cloud_folders(&self, project: &Project) -> Result<String> {
         let processors = cloud::PROCESSORS.map(|(processor, _)| processor);
-        let bundles = self.binary.linux_bundles(project, processors)?;
+        let bundles = self.binary.get().linux_bundles(project, processors)?;
         bundles.iter().for_each(warn_of_dynamic_linking);
         let count = cloud::write(&bundles, &self.out)?;
         Ok(format!("{count} functions for ClickHouse Cloud"))

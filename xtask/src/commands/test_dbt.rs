@@ -6,9 +6,9 @@ use anyhow::{Context, Result, anyhow};
 use console::style;
 
 use super::Outcome;
+use super::binary_args::BinaryArgs;
 use crate::commands::{github, ui};
 use crate::system::files;
-use crate::work::build::BinaryArgs;
 use crate::work::engine::{EngineArgs, Server};
 use crate::work::project::Project;
 use crate::work::testing::dbt::{self, Dbt, Runner};
@@ -57,7 +57,7 @@ impl TestDbt {
 
         let engine = self.engine.choose(project)?;
         let runner = Runner::launch()?;
-        let bundle = self.binary.bundle(project, engine.target())?;
+        let bundle = self.binary.get().bundle(project, engine.target())?;
         let server = engine.start(&bundle)?;
         let mut dbt = runner.connect(project, server.client())?;
         let run = Run::new(

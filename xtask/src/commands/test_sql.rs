@@ -2,9 +2,9 @@ use anyhow::Result;
 use console::style;
 
 use super::Outcome;
+use super::binary_args::BinaryArgs;
 use crate::commands::github;
 use crate::system::wording;
-use crate::work::build::BinaryArgs;
 use crate::work::engine::EngineArgs;
 use crate::work::project::Project;
 use crate::work::testing::sql_test::{self, Report, Runner, Script};
@@ -33,7 +33,7 @@ impl TestSql {
             return Ok(Outcome::Failure);
         }
         let engine = self.engine.choose(project)?;
-        let server = engine.start(&self.binary.bundle(project, engine.target())?)?;
+        let server = engine.start(&self.binary.get().bundle(project, engine.target())?)?;
         let mut runner = Runner::new(server.client(), self.bless)?;
 
         let (mut passed, mut failed, mut skipped) = (0, 0, 0);

@@ -1,8 +1,8 @@
 use anyhow::{Context, Result};
 
 use super::Outcome;
+use super::binary_args::BinaryArgs;
 use crate::system::{files, wording};
-use crate::work::build::BinaryArgs;
 use crate::work::bundle::function_xml;
 use crate::work::project::Project;
 
@@ -20,7 +20,7 @@ pub struct Xml {
 
 impl Xml {
     pub fn run(self, project: &Project) -> Result<Outcome> {
-        let bundle = self.binary.bundle(project, None)?;
+        let bundle = self.binary.get().bundle(project, None)?;
         let mut directories = Vec::new();
         for binary in &bundle.manifest().binaries {
             let source = project.source_of(&binary.name)?;

@@ -16,14 +16,12 @@ use crate::system::notice;
 use crate::work::bundle::Bundle;
 use crate::work::project::Project;
 
-#[derive(Clone, Default, clap::Args)]
-pub struct BinaryArgs {
-    /// Use this binary instead of building; repeat it for several
-    #[arg(long, value_name = "PATH")]
+pub struct Binaries {
+    /// With none, the project's are built.
     pub prebuilt: Vec<PathBuf>,
 }
 
-impl BinaryArgs {
+impl Binaries {
     /// The bundle for `target`, or for this machine.
     pub fn bundle(&self, project: &Project, target: Option<&str>) -> Result<Bundle> {
         let bundle = Bundle::new(&self.resolve(project, target)?)?;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::sources::Sources;
 use crate::commands::ui;
 use crate::system::interrupt;
-use crate::work::build::BinaryArgs;
+use crate::work::build::Binaries;
 use crate::work::bundle::Bundle;
 use crate::work::engine::Server;
 use crate::work::project::Project;
@@ -19,7 +19,7 @@ pub struct Reloader<'a> {
 
 struct Builder<'a> {
     project: &'a Project,
-    binary: &'a BinaryArgs,
+    binary: &'a Binaries,
     target: Option<&'a str>,
     sources: Sources,
 }
@@ -28,7 +28,7 @@ impl<'a> Reloader<'a> {
     /// Makes the first build.
     pub fn new(
         project: &'a Project,
-        binary: &'a BinaryArgs,
+        binary: &'a Binaries,
         target: Option<&'a str>,
     ) -> Result<Self> {
         let mut builder = Builder {
@@ -100,7 +100,7 @@ impl Builder<'_> {
     fn build(&mut self) -> Result<Bundle> {
         let executables = self.binary.resolve(self.project, self.target)?;
         self.sources.follow_inputs_of(&executables);
-        let built = BinaryArgs {
+        let built = Binaries {
             prebuilt: executables,
         };
         built.bundle(self.project, self.target)

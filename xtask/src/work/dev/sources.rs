@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::work::build::BinaryArgs;
+use crate::work::build::Binaries;
 use crate::work::project::Project;
 
 const NEVER_SOURCE: [&str; 3] = ["target", "node_modules", "dbt_packages"];
@@ -28,7 +28,7 @@ pub struct Sources {
 
 impl Sources {
     /// To be called before the first build, so that a save during it is noticed.
-    pub fn new(project: &Project, binary: &BinaryArgs) -> Self {
+    pub fn new(project: &Project, binary: &Binaries) -> Self {
         let mut sources = Self {
             root: binary.prebuilt.is_empty().then(|| project.root.clone()),
             listed: binary.prebuilt.clone(),
