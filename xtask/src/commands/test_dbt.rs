@@ -8,6 +8,7 @@ use console::style;
 use super::Outcome;
 use super::binary_args::BinaryArgs;
 use crate::commands::{github, ui};
+use crate::system::background::beside;
 use crate::system::files;
 use crate::work::engine::{EngineArgs, Server};
 use crate::work::project::Project;
@@ -56,9 +57,11 @@ impl TestDbt {
         };
 
         let engine = self.engine.choose(project)?;
-        let runner = Runner::launch()?;
-        let bundle = self.binary.get().bundle(project, engine.target())?;
-        let server = engine.start(&bundle)?;
+        let build = || self.binary.get().bundle(project, engine.target());
+        let (runner, (bundle, server)) = beside(Runner::launch, || {
+            let ((), bundle) = beside(|| engine.install(), build)?;
+            engine.start(&bundle).map(|server| (bundle, server))
+        })?;
         let mut dbt = runner.connect(project, server.client())?;
         let run = Run::new(
             project,

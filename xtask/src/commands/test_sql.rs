@@ -4,6 +4,7 @@ use console::style;
 use super::Outcome;
 use super::binary_args::BinaryArgs;
 use crate::commands::github;
+use crate::system::background::beside;
 use crate::system::wording;
 use crate::work::engine::EngineArgs;
 use crate::work::project::Project;
@@ -33,7 +34,9 @@ impl TestSql {
             return Ok(Outcome::Failure);
         }
         let engine = self.engine.choose(project)?;
-        let server = engine.start(&self.binary.get().bundle(project, engine.target())?)?;
+        let build = || self.binary.get().bundle(project, engine.target());
+        let ((), bundle) = beside(|| engine.install(), build)?;
+        let server = engine.start(&bundle)?;
         let mut runner = Runner::new(server.client(), self.bless)?;
 
         let (mut passed, mut failed, mut skipped) = (0, 0, 0);

@@ -1,5 +1,6 @@
 //! What any program needs of its machine. Nothing here knows of ClickHouse.
 
+pub mod background;
 pub mod files;
 pub mod interrupt;
 pub mod notice;

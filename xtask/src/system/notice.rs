@@ -1,9 +1,14 @@
 //! How long work says what it is doing. Whether and how that is shown is up to the commands.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
 static AUDIENCE: OnceLock<&'static dyn Audience> = OnceLock::new();
+
+thread_local! {
+    static SHOWS_ACTIVITY: Cell<bool> = const { Cell::new(true) };
+}
 
 /// Takes the latest line of something that goes on until this is dropped.
 pub type Activity = Box<dyn Fn(&str)>;
@@ -31,8 +36,13 @@ pub fn warning(message: impl Display) {
     }
 }
 
+/// A terminal has one last line, which two threads would draw over each other.
+pub fn hide_activity_of_this_thread() {
+    SHOWS_ACTIVITY.set(false);
+}
+
 pub fn activity() -> Activity {
-    match AUDIENCE.get() {
+    match AUDIENCE.get().filter(|_| SHOWS_ACTIVITY.get()) {
         Some(audience) => audience.activity(),
         None => Box::new(|_| ()),
     }
