@@ -8,6 +8,9 @@
 //! }
 //! ```
 
+// What only the Docker driver calls.
+#![cfg_attr(not(feature = "docker"), allow(dead_code))]
+
 mod commands;
 mod system;
 #[doc(hidden)]

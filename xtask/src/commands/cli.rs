@@ -64,7 +64,7 @@ pub fn main() -> ExitCode {
     notice::send_to(&ui::Terminal);
     let result = interrupt::handle_signals().and_then(|()| cli.command.run());
     interrupt::wait_if_interrupted();
-    match result {
+    match result.map_err(commands::docker_driver::rerun_if_missing) {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failure) => ExitCode::from(1),
         Err(error) => {

@@ -5,6 +5,7 @@ pub mod cli;
 pub mod completions;
 pub mod deploy;
 pub mod dev;
+mod docker_driver;
 pub mod doctor;
 mod github;
 pub mod new;

@@ -109,6 +109,12 @@ fn start_in_group(command: Expression, group: i32) -> Result<Handle> {
     })
 }
 
+/// Replaces this process with the command, and returns only if that fails.
+pub fn become_command(command: Expression) -> anyhow::Error {
+    let replaced = command.before_spawn(|command| Err(command.exec())).run();
+    anyhow::Error::new(replaced.expect_err("the hook fails")).context("cannot start a program")
+}
+
 /// Runs a command to its end, passing on each line of its stdout as it comes.
 pub fn run_by_line(command: Expression, mut on_line: impl FnMut(&str)) -> Result<ExitStatus> {
     let (reader, writer) = io::pipe()?;

@@ -40,9 +40,9 @@ pub fn docker(clickhouse: Option<&str>) -> Result<String> {
         anyhow!("{error}\n{advice}")
     })?;
     let image = official_image(clickhouse.unwrap_or(DEFAULT_VERSION));
-    Ok(match daemon.find(&image)? {
-        Some(_) => format!("answers, and has {image}"),
-        None => format!("answers; tests will use it after `docker pull {image}`"),
+    Ok(match daemon.has(&image)? {
+        true => format!("answers, and has {image}"),
+        false => format!("answers; tests will use it after `docker pull {image}`"),
     })
 }
 

@@ -85,13 +85,13 @@ fn embedded(version: &str) -> Result<Kind> {
 
 fn auto(version: &str) -> Result<Kind> {
     let name = official_image(version);
-    let image = Daemon::connect().and_then(|daemon| {
-        daemon
-            .find(&name)?
-            .with_context(|| format!("Docker does not have {name}"))
+    let found = Daemon::connect().and_then(|daemon| {
+        ensure!(daemon.has(&name)?, "Docker does not have {name}");
+        Ok(daemon)
     });
-    match image {
-        Ok(image) => {
+    match found {
+        Ok(daemon) => {
+            let image = daemon.find_or_pull(&name)?;
             notice::progress(format!("using the docker engine, since Docker has {name}"));
             Ok(Kind::Docker(image))
         }

@@ -16,7 +16,7 @@ use anyhow::{Result, ensure};
 
 pub use choice::EngineArgs;
 use config::ServerConfig;
-use docker::{Container, Image};
+use docker::Image;
 use local::{LocalServer, Program};
 pub use server::{Instance, Server};
 
@@ -55,6 +55,14 @@ impl Engine {
         self
     }
 
+    /// Does the slow part of a first `start`, which needs no bundle.
+    pub fn install(&self) -> Result<()> {
+        if let Kind::Embedded { version } = &self.kind {
+            embedded::requirements(version)?.install()?;
+        }
+        Ok(())
+    }
+
     pub fn start(&self, bundle: &Bundle) -> Result<Server> {
         let (instance, client) = self.launch()?;
         let version = client.text("SELECT version()")?;
@@ -77,10 +85,7 @@ impl Engine {
 
     fn launch(&self) -> Result<(Box<dyn Instance>, Client)> {
         let program = match &self.kind {
-            Kind::Docker(image) => {
-                let (container, client) = Container::start(image, &self.config)?;
-                return Ok((Box::new(container), client));
-            }
+            Kind::Docker(image) => return docker::start(image, &self.config),
             Kind::Embedded { version } => Program::Embedded { version },
             Kind::Binary(path) => Program::Executable(path),
         };

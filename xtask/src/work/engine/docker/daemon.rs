@@ -1,11 +1,8 @@
 //! The Docker daemon and its images.
 
-use std::net::IpAddr;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use reqwest::Url;
 use testcontainers::GenericImage;
 use testcontainers::bollard::Docker;
 use testcontainers::bollard::errors::Error;
@@ -14,10 +11,9 @@ use testcontainers::core::error::{ClientError, TestcontainersError};
 use testcontainers::runners::AsyncRunner;
 use tokio::runtime::Runtime;
 
+use super::{ANSWER_TIMEOUT, named_daemon};
 use crate::system::notice;
 use crate::work::build;
-
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Daemon(pub(super) Docker);
@@ -32,11 +28,7 @@ pub struct Image {
 
 impl Daemon {
     pub fn connect() -> Result<Self> {
-        if let Ok(address) = std::env::var("DOCKER_HOST")
-            && is_elsewhere(&address)
-        {
-            bail!("DOCKER_HOST names another machine, whose loopback ports are out of reach");
-        }
+        named_daemon()?;
         let connect = async {
             let docker = docker_client_instance().await?;
             tokio::time::timeout(ANSWER_TIMEOUT, docker.ping()).await??;
@@ -46,7 +38,11 @@ impl Daemon {
     }
 
     /// Never pulls.
-    pub fn find(&self, name: &str) -> Result<Option<Image>> {
+    pub fn has(&self, name: &str) -> Result<bool> {
+        Ok(self.find(name)?.is_some())
+    }
+
+    fn find(&self, name: &str) -> Result<Option<Image>> {
         let details = match block_on(self.0.inspect_image(name)) {
             Err(Error::DockerResponseServerError {
                 status_code: 404, ..
@@ -108,33 +104,11 @@ pub(super) fn reference(name: &str) -> GenericImage {
     }
 }
 
-fn is_elsewhere(address: &str) -> bool {
-    let is_loopback = |host: &str| {
-        let ip = host.trim_matches(['[', ']']).parse::<IpAddr>();
-        host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback())
-    };
-    Url::parse(address).is_ok_and(|url| url.host_str().is_some_and(|host| !is_loopback(host)))
-}
-
 #[cfg(test)]
 mod tests {
     use testcontainers::Image;
 
     use super::*;
-
-    #[test]
-    fn only_a_daemon_on_this_machine_will_do() {
-        for here in [
-            "unix:///run/docker.sock",
-            "tcp://127.0.0.1:2375",
-            "tcp://localhost:2375",
-            "tcp://[::1]:2375",
-        ] {
-            assert!(!is_elsewhere(here), "{here}");
-        }
-        assert!(is_elsewhere("tcp://builder.example:2375"));
-        assert!(is_elsewhere("ssh://me@builder.example"));
-    }
 
     #[test]
     fn a_name_survives_being_split() {

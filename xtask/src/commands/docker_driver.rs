@@ -1,0 +1,44 @@
+//! `cargo xtask` compiles the kit without the Docker driver. This adds it when a command needs it.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Error, anyhow};
+
+use crate::commands::ui;
+use crate::system::process;
+use crate::work::engine::docker::DriverMissing;
+
+const KIT: &str = env!("CARGO_PKG_NAME");
+
+/// If the error is for want of the driver, has cargo compile that and run the command again in this
+/// process's place. The engine is chosen first, so the command has done nothing yet.
+pub fn rerun_if_missing(error: Error) -> Error {
+    if !error.is::<DriverMissing>() {
+        return error;
+    }
+    let Some((cargo, package)) = started_by_cargo_run() else {
+        return anyhow!("{error}: install it with its default features, or use --engine embedded");
+    };
+    ui::progress("adding the Docker driver to the kit");
+    let arguments: [OsString; 6] = [
+        "run".into(),
+        "--manifest-path".into(),
+        package.join("Cargo.toml").into(),
+        "--features".into(),
+        format!("{KIT}/docker").into(),
+        "--".into(),
+    ];
+    let arguments = arguments.into_iter().chain(env::args_os().skip(1));
+    process::become_command(duct::cmd(cargo, arguments))
+}
+
+/// Cargo, and the directory of the package that it ran.
+fn started_by_cargo_run() -> Option<(OsString, PathBuf)> {
+    // The variables might be inherited, from another program that cargo ran.
+    let package = env::var_os("CARGO_PKG_NAME")?;
+    let is_ours = package == KIT || env::current_exe().ok()?.ends_with(&package);
+    let directory = env::var_os("CARGO_MANIFEST_DIR").filter(|_| is_ours)?;
+    Some((env::var_os("CARGO")?, directory.into()))
+}
