@@ -43,7 +43,7 @@ fn describe(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let signature = Signature::parse(&function.sig, &options)?;
     let name = sql_name(&options, &function.sig.ident)?;
     let docs = docs(function);
-    let declared = &options.declared;
+    let (declared, limits) = (&options.declared, &options.limits);
 
     let (argument_trait, result_trait) = if options.batch {
         (quote!(__private::Column), quote!(__private::ColumnResult))
@@ -68,6 +68,7 @@ fn describe(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
             return_type: #return_type,
             options: ::clickhouse_udf_sdk::__private::Options {
                 #(#declared,)*
+                limits: &[#(#limits),*],
                 ..::clickhouse_udf_sdk::__private::Options::DEFAULT
             },
             serve: #serve,
@@ -94,12 +95,10 @@ fn checked_type(ty: &Type, mapping: &TokenStream) -> TokenStream {
     }}
 }
 
-/// The closure that builds the state and hands the worker its loop.
+/// The closure that builds the state and hands the host its loop.
 fn serve(function: &Ident, signature: &Signature, options: &Options) -> TokenStream {
-    let [worker, state, buffer, input, output, row, rows] = [
-        "worker", "state", "buffer", "input", "output", "row", "rows",
-    ]
-    .map(local);
+    let [host, state, buffer, input, output, row, rows] =
+        ["host", "state", "buffer", "input", "output", "row", "rows"].map(local);
     let private = quote!(::clickhouse_udf_sdk::__private);
     let (mut build_state, mut reads, mut passed) = (None, Vec::new(), Vec::new());
 
@@ -151,9 +150,9 @@ fn serve(function: &Ident, signature: &Signature, options: &Options) -> TokenStr
         (None, false) => quote!(Rows),
     };
     quote! {
-        |#worker| {
+        |#host| {
             #build_state
-            #worker.serve(#private::Pace::#pace, &mut |#input, #rows, #output| { #step })
+            #host.serve(#private::Pace::#pace, &mut |#input, #rows, #output| { #step })
         }
     }
 }

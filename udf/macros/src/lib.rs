@@ -34,3 +34,11 @@ pub fn derive_enum(item: TokenStream) -> TokenStream {
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }
+
+/// The names of the options that take a number, so that the SDK needs no list of its own.
+#[doc(hidden)]
+#[proc_macro]
+pub fn limit_names(_: TokenStream) -> TokenStream {
+    let names = options::LIMITS;
+    quote::quote!([#(#names),*]).into()
+}

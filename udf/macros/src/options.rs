@@ -8,6 +8,14 @@ use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
 use syn::{Error, Expr, LitInt, LitStr, Result};
 
+/// The options that take a number, and go into the manifest under these names.
+pub const LIMITS: [&str; 4] = [
+    "pool_size",
+    "read_timeout_ms",
+    "write_timeout_ms",
+    "max_execution_time_s",
+];
+
 #[derive(Default)]
 pub struct Options {
     pub name: Option<LitStr>,
@@ -16,6 +24,8 @@ pub struct Options {
     pub max_rows: Option<LitInt>,
     /// Fields of the SDK's `Options`, which go into the manifest.
     pub declared: Vec<TokenStream>,
+    /// Those of [`LIMITS`] that are set, as pairs of a name and a number.
+    pub limits: Vec<TokenStream>,
 }
 
 impl Options {
@@ -56,15 +66,15 @@ impl Options {
                 self.declared
                     .push(quote!(#field: ::std::option::Option::Some(#version)));
             }
-            "pool_size" | "read_timeout_ms" | "write_timeout_ms" | "max_execution_time_s" => {
+            _ if LIMITS.contains(&key) => {
                 let number = positive(option)?;
-                self.declared
-                    .push(quote!(#field: ::std::option::Option::Some(#number)));
+                self.limits.push(quote!((#key, #number)));
             }
             _ => {
                 return Err(option.error(format!(
-                    "unknown option `{key}`; the options are name, version, deterministic, pool_size, \
-                     read_timeout_ms, write_timeout_ms, max_execution_time_s, state, batch and max_rows"
+                    "unknown option `{key}`; the options are name, version, deterministic, {}, \
+                     state, batch and max_rows",
+                    LIMITS.join(", ")
                 )));
             }
         }

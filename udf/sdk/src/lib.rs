@@ -2,25 +2,19 @@
 //!
 //! [`macro@udf`] lists a function's options, and [`Argument`] the types.
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
+// What only a host calls is unused on a target that has none.
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
-#[cfg(not(unix))]
+#[cfg(not(any(unix, target_family = "wasm")))]
 compile_error!("ClickHouse runs functions on Linux and macOS only; on Windows, build inside WSL");
 
-mod command;
-mod convert;
-mod error;
-mod executable;
+mod codec;
+mod hosts;
+mod types;
+
+#[cfg(fuzzing)]
 #[doc(hidden)]
-mod forms;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod fuzzing;
-#[doc(hidden)]
-mod manifest;
-mod native;
-mod values;
-#[doc(hidden)]
-mod worker;
+pub use codec::fuzzing;
 
 /// Maps an enum without fields to `Enum8` or `Enum16`, as an argument and as a result.
 ///
@@ -52,12 +46,12 @@ pub use clickhouse_udf_macros::Enum;
 pub use clickhouse_udf_macros::Record;
 #[doc = include_str!("udf.md")]
 pub use clickhouse_udf_macros::udf;
-pub use error::Error;
+pub use types::error::Error;
 #[cfg(feature = "ethnum")]
-pub use values::Decimal256;
+pub use types::values::Decimal256;
 #[cfg(feature = "prost")]
-pub use values::Proto;
-pub use values::{
+pub use types::values::Proto;
+pub use types::values::{
     Argument, Bytes, Date, Date32, DateTime, DateTime64, Decimal, Formatted, Output, Pairs,
 };
 
@@ -114,12 +108,14 @@ macro_rules! main {
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::command::main;
-    pub use crate::forms::{
+    #[cfg(unix)]
+    pub use crate::hosts::process::main;
+    pub use crate::types::forms::{
         Buffer, Column, ColumnResult, IntoState, Outcome, each_row, read_argument,
     };
-    pub use crate::manifest::{Field, Function, Options, Program, Type, Udf};
-    pub use crate::native::Stream;
-    pub use crate::values::derived::{ArgumentField, OutputField, read_enum, write_enum};
-    pub use crate::worker::{Pace, Worker};
+    pub use crate::types::function::{Function, Host, Options, Pace, Udf};
+    pub use crate::types::manifest::Program;
+    pub use crate::types::sql_type::{Field, Type};
+    pub use crate::types::streams::Stream;
+    pub use crate::types::values::derived::{ArgumentField, OutputField, read_enum, write_enum};
 }

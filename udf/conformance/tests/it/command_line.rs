@@ -64,6 +64,7 @@ fn bad_usage_says_what_there_is() {
     for (words, text) in [
         (&[][..], "Usage: conformance describe"),
         (&["run"], "unknown command `run`"),
+        (&["run", "shout", "--wire"], "unknown option `--wire`"),
         (
             &["run", "greet"],
             "no function `greet` in this build, which has echo_u8, ",

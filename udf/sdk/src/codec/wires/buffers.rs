@@ -1,0 +1,25 @@
+//! `Buffers`: a column count and a row count, then each column's length and streams. All three
+//! numbers are `UInt64`s.
+
+use crate::Error;
+use crate::codec::input::{Input, Source};
+
+/// The counts of columns and rows.
+pub fn read_counts(input: &mut Input<impl Source>) -> Result<(u64, u64), Error> {
+    Ok((read_number(input)?, read_number(input)?))
+}
+
+pub fn start_column(input: &mut Input<impl Source>) -> Result<(), Error> {
+    let len = read_number(input)?;
+    input.start_column(len)
+}
+
+fn read_number(input: &mut Input<impl Source>) -> Result<u64, Error> {
+    Ok(u64::from_le_bytes(input.next_bytes(8)?.as_chunks().0[0]))
+}
+
+pub fn push_header(bytes: &mut Vec<u8>, rows: usize, len: usize) {
+    for number in [1, rows, len] {
+        bytes.extend((number as u64).to_le_bytes());
+    }
+}

@@ -1,0 +1,4 @@
+//! The places where a function can run.
+
+#[cfg(unix)]
+pub(crate) mod process;

@@ -1,0 +1,14 @@
+//! A function as a process that ClickHouse starts and keeps in its pool.
+
+mod allocator;
+mod command;
+mod declared;
+mod descriptors;
+mod executable;
+mod failure;
+mod records;
+mod requests;
+mod watchdog;
+mod worker;
+
+pub use command::main;

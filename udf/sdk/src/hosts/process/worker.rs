@@ -1,0 +1,155 @@
+//! A worker: it reads blocks, calls the function and answers.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use super::allocator;
+use super::descriptors::Pipes;
+use super::failure::Reporter;
+use super::records::Records;
+use super::requests::Requests;
+use super::watchdog::Watchdog;
+use crate::Error;
+use crate::codec::{Answer, BlockReader, Wire};
+use crate::types::function::{Host, Pace, Step, answer_is_due, set_answer_due};
+use crate::types::manifest::Entry;
+use crate::types::streams::Stream;
+
+/// Results are sent once they take this much, so that the server decodes them while more are computed.
+const SLICE_BYTES: usize = 128 << 10;
+/// How many rows are computed between two looks at the size of the results.
+const STEP_ROWS: usize = 512;
+/// Buffers are reused for this long, then given back.
+const KEEP_MEMORY: Duration = Duration::from_secs(1);
+
+pub(super) struct Worker {
+    blocks: BlockReader<&'static Requests>,
+    replies: Replies,
+    watchdog: Watchdog,
+    /// When to give back the memory that blocks have used since the last time.
+    release_at: Option<Instant>,
+}
+
+struct Replies {
+    answer: Answer,
+    pipes: &'static Pipes,
+    records: &'static Records,
+    reporter: &'static Reporter,
+}
+
+/// Takes over the process's descriptors and runs `serve`. Failures from then on go to the server.
+pub(super) fn run(
+    name: &str,
+    wire: Wire,
+    entry: Entry,
+    serve: impl FnOnce(&mut Worker) -> Result<(), Error>,
+) -> Result<ExitCode, Error> {
+    allocator::keep_freed_memory();
+    let cannot_start = |error| Error::new(format_args!("{name}: can't start: {error}"));
+    let pipes: &Pipes = Box::leak(Box::new(Pipes::take_over().map_err(cannot_start)?));
+    let records = Records::start(match entry {
+        Entry::Stamped(function) => function.name,
+        _ => name,
+    });
+    let requests: &Requests = Box::leak(Box::new(Requests::new(&pipes.input)));
+    let reporter = Reporter::install(name, wire, pipes, requests, records);
+
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        let answer = Answer::new(wire, entry.result(), entry.return_type_name());
+        serve(&mut Worker {
+            blocks: BlockReader::new(wire, requests, entry.arguments()),
+            replies: Replies {
+                answer,
+                pipes,
+                records,
+                reporter,
+            },
+            watchdog: Watchdog::start(pipes, requests, entry.options()).map_err(cannot_start)?,
+            release_at: None,
+        })
+    }));
+    Ok(reporter.finish(outcome))
+}
+
+impl Host for Worker {
+    /// Answers blocks until the server closes the pipe.
+    fn serve(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+        self.watchdog.rest();
+        while let Some(rows) = self.blocks.next_block()? {
+            self.watchdog.work();
+            self.replies.records.count_rows(rows);
+            self.answer_block(pace, step)?;
+            self.watchdog.rest();
+            self.release_memory_when_due();
+        }
+        Ok(())
+    }
+}
+
+impl Worker {
+    /// Makes each result a tuple that ends with `version`.
+    pub fn stamp(&mut self, version: &str) {
+        self.replies.answer.stamp(version);
+    }
+
+    fn answer_block(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+        let (whole, step_rows) = match pace {
+            Pace::Rows => (false, STEP_ROWS),
+            Pace::Batches(most) => (true, most),
+        };
+        let replies = &mut self.replies;
+        while let Some(part) = self.blocks.next_part(whole)? {
+            let mut input: Vec<_> = part
+                .streams
+                .iter()
+                .map(|bytes| Stream::new(bytes))
+                .collect();
+            let mut row = 0;
+            while row < part.rows {
+                let end = part.rows.min(row.saturating_add(step_rows));
+                let next = step(&mut input, row..end, &mut replies.answer.streams)?;
+                replies.answer.rows += next - row;
+                row = next;
+                if answer_is_due() || replies.answer.size() >= SLICE_BYTES {
+                    replies.send()?;
+                }
+            }
+        }
+        replies.send()?;
+        replies.answer.end_block();
+        replies.reporter.set_midway(false);
+        Ok(())
+    }
+
+    /// Returns as soon as another block comes, unless the time is up.
+    fn release_memory_when_due(&mut self) {
+        let now = Instant::now();
+        let left = self
+            .release_at
+            .get_or_insert(now + KEEP_MEMORY)
+            .saturating_duration_since(now);
+        let arrives_in_time = |requests: &&Requests| requests.wait(left);
+        if !left.is_zero() && self.blocks.awaited_source().is_none_or(arrives_in_time) {
+            return;
+        }
+        self.release_at = None;
+        self.blocks.release_memory();
+        self.replies.answer.release_memory();
+        allocator::release_freed_memory();
+    }
+}
+
+impl Replies {
+    fn send(&mut self) -> Result<(), Error> {
+        if self.answer.rows == 0 {
+            return Ok(());
+        }
+        set_answer_due(false);
+        self.records.save_printed();
+        self.reporter.set_midway(true);
+        self.answer
+            .send(&mut &self.pipes.output)
+            .map_err(|error| Error::new(format_args!("can't write to the server: {error}")))
+    }
+}
