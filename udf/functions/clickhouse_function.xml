@@ -3,8 +3,8 @@
     <function>
         <name>wall_summary</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run wall_summary</command>
-        <format>Native</format>
+        <command>clickhouse-udf run wall_summary --types 8b1c10d2 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>raw_value</name>
             <type>String</type>
@@ -12,12 +12,13 @@
         <return_type>Tuple(id Array(String), name Array(String), bond Array(String), courses Array(UInt32), bricks Array(UInt64), brick_defs Array(Array(String)), faces Array(String), parents Array(Array(String)))</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>wall_design_error</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run wall_design_error</command>
-        <format>Native</format>
+        <command>clickhouse-udf run wall_design_error --types 98dc7ca9 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>raw_value</name>
             <type>String</type>
@@ -25,12 +26,13 @@
         <return_type>Nullable(String)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>wall_segment_volumes</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run wall_segment_volumes</command>
-        <format>Native</format>
+        <command>clickhouse-udf run wall_segment_volumes --types 2320faf2 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>raw_value</name>
             <type>String</type>
@@ -38,12 +40,13 @@
         <return_type>Map(String, Float64)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>clickhouse_udf_build</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run clickhouse_udf_build</command>
-        <format>Native</format>
+        <command>clickhouse-udf run clickhouse_udf_build --types 945fcf36 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>_</name>
             <type>UInt8</type>
@@ -51,12 +54,13 @@
         <return_type>String</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>0</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>clickhouse_udf_version</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run clickhouse_udf_version</command>
-        <format>Native</format>
+        <command>clickhouse-udf run clickhouse_udf_version --types 5abdb9dd --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>function</name>
             <type>String</type>
@@ -64,12 +68,13 @@
         <return_type>String</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>0</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>wall_summary_stamped</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run wall_summary_stamped</command>
-        <format>Native</format>
+        <command>clickhouse-udf run wall_summary_stamped --types 02f3e997 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>raw_value</name>
             <type>String</type>
@@ -77,12 +82,13 @@
         <return_type>Tuple(result Tuple(id Array(String), name Array(String), bond Array(String), courses Array(UInt32), bricks Array(UInt64), brick_defs Array(Array(String)), faces Array(String), parents Array(Array(String))), version String)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>wall_design_error_stamped</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run wall_design_error_stamped</command>
-        <format>Native</format>
+        <command>clickhouse-udf run wall_design_error_stamped --types 4f415aea --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>raw_value</name>
             <type>String</type>
@@ -90,12 +96,13 @@
         <return_type>Tuple(result Nullable(String), version String)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
         <name>wall_segment_volumes_stamped</name>
         <type>executable_pool</type>
-        <command>clickhouse-udf run wall_segment_volumes_stamped</command>
-        <format>Native</format>
+        <command>clickhouse-udf run wall_segment_volumes_stamped --types ac24717f --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
         <argument>
             <name>raw_value</name>
             <type>String</type>
@@ -103,5 +110,6 @@
         <return_type>Tuple(result Map(String, Float64), version String)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
     </function>
 </functions>

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use crate::work::bundle::{Bundle, Manifest};
+pub use crate::work::bundle::{Bundle, Manifest, Wire};
 pub use crate::work::engine::DEFAULT_VERSION;
 pub use crate::work::engine::embedded::versions;
 pub use crate::work::engine::worker_files::{printed, rows_sent};

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::Outcome;
 use super::binary_args::BinaryArgs;
+use super::oldest::OldestArgs;
 use crate::commands::ui;
-use crate::work::bundle::Bundle;
-use crate::work::bundle::cloud;
+use crate::work::bundle::{Bundle, Wire, cloud};
 use crate::work::project::Project;
 
 /// Write the bundle: the binaries, their XML and a manifest
@@ -22,31 +22,39 @@ pub struct Package {
     #[arg(long, conflicts_with = "target")]
     cloud: bool,
     #[command(flatten)]
+    oldest: OldestArgs,
+    #[command(flatten)]
     binary: BinaryArgs,
 }
 
 impl Package {
     pub fn run(self, project: &Project) -> Result<Outcome> {
+        let wire = self.oldest.wire(project)?;
         let written = if self.cloud {
-            self.write_cloud_folders(project)?
+            self.write_cloud_folders(project, wire)?
         } else {
-            self.write_bundle(project)?
+            self.write_bundle(project, wire)?
         };
         println!("wrote {written} to {}", self.out.display());
         Ok(Outcome::Success)
     }
 
-    fn write_bundle(&self, project: &Project) -> Result<String> {
-        let bundle = self.binary.get().bundle(project, self.target.as_deref())?;
+    fn write_bundle(&self, project: &Project, wire: Wire) -> Result<String> {
+        let bundle = self
+            .binary
+            .get()
+            .bundle(project, self.target.as_deref())?
+            .on_wire(wire)?;
         warn_of_dynamic_linking(&bundle);
         bundle.write_to(&self.out)?;
         let manifest = bundle.manifest();
         Ok(format!("build {} for {}", manifest.hash, manifest.target))
     }
 
-    fn write_cloud_folders(&self, project: &Project) -> Result<String> {
+    fn write_cloud_folders(&self, project: &Project, wire: Wire) -> Result<String> {
         let processors = cloud::PROCESSORS.map(|(processor, _)| processor);
-        let bundles = self.binary.get().linux_bundles(project, processors)?;
+        let [first, second] = self.binary.get().linux_bundles(project, processors)?;
+        let bundles = [first.on_wire(wire)?, second.on_wire(wire)?];
         bundles.iter().for_each(warn_of_dynamic_linking);
         let count = cloud::write(&bundles, &self.out)?;
         Ok(format!("{count} functions for ClickHouse Cloud"))

@@ -2,8 +2,9 @@ use anyhow::{Context, Result};
 
 use super::Outcome;
 use super::binary_args::BinaryArgs;
+use super::oldest::OldestArgs;
 use crate::system::{files, wording};
-use crate::work::bundle::function_xml;
+use crate::work::bundle::declaration::{self, Declaration};
 use crate::work::project::Project;
 
 const FILE_NAME: &str = "clickhouse_function.xml";
@@ -15,26 +16,29 @@ pub struct Xml {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
+    oldest: OldestArgs,
+    #[command(flatten)]
     binary: BinaryArgs,
 }
 
 impl Xml {
     pub fn run(self, project: &Project) -> Result<Outcome> {
-        let bundle = self.binary.get().bundle(project, None)?;
+        let wire = self.oldest.wire(project)?;
+        let bundle = self.binary.get().bundle(project, None)?.on_wire(wire)?;
         let mut directories = Vec::new();
-        for binary in &bundle.manifest().binaries {
-            let source = project.source_of(&binary.name)?;
-            directories.push((source.package_dir, binary.name.as_str()));
+        for part in bundle.parts() {
+            let source = project.source_of(&part.entry.name)?;
+            directories.push((source.package_dir, part.entry.name.as_str(), part.wire()?));
         }
-        directories.sort();
+        directories.sort_by(|left, right| left.0.cmp(&right.0));
 
         let mut outcome = Outcome::Success;
         for package in directories.chunk_by(|left, right| left.0 == right.0) {
-            let functions = bundle
-                .manifest()
-                .registered()
-                .filter(|function| package.iter().any(|(_, name)| *name == function.binary));
-            let fresh = function_xml::render(functions, |function| function.binary.clone())?;
+            let functions = bundle.manifest().registered().filter_map(|function| {
+                let (_, binary, wire) = package.iter().find(|it| it.1 == function.binary)?;
+                Some(Declaration::new(function, binary, *wire))
+            });
+            let fresh = declaration::render(functions.collect())?;
             let path = package[0].0.join(FILE_NAME);
             let shown = project.relative(&path).display();
             let committed = match path.exists() {

@@ -40,7 +40,7 @@ fn a_prebuilt_binary_needs_no_project() {
     }
     let xml = fs::read_to_string(out.join("clickhouse-udf_function.xml")).unwrap();
     assert!(xml.contains(&format!(
-        "<command>clickhouse-udf-{hash} run wall_summary</command>"
+        "<command>clickhouse-udf-{hash} run wall_summary --types "
     )));
 
     let server = TestServer::start(DEFAULT_VERSION, &[binary]).unwrap();

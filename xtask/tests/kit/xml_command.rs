@@ -34,14 +34,14 @@ fn check_fails_with_a_diff_until_the_file_is_written() {
     xml(&[]).exited(0);
     let fresh = fs::read_to_string(&file).unwrap();
     assert!(
-        fresh.contains("<command>clickhouse-udf run wall_summary</command>"),
+        fresh.contains("<command>clickhouse-udf run wall_summary --types "),
         "{fresh}"
     );
 
     write(&file, format!("\u{feff}{}", fresh.replace('\n', "\r\n")));
     xml(&["--check"]).exited(0);
 
-    let stale = fresh.replacen("Native", "TabSeparated", 1);
+    let stale = fresh.replacen("RowBinaryWithNamesAndTypes", "TabSeparated", 1);
     write(&file, &stale);
     xml(&["--check"])
         .exited(1)

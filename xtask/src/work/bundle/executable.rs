@@ -22,6 +22,9 @@ pub struct Executable {
 #[derive(Deserialize)]
 pub struct Description {
     pub binary: String,
+    /// Those besides Native. Binaries of the first release have none.
+    #[serde(default)]
+    pub wires: Vec<String>,
     pub functions: Vec<Function>,
     pub helpers: Vec<Function>,
 }

@@ -28,7 +28,6 @@ pub struct BinaryEntry {
     pub xml_sha256: String,
 }
 
-/// An option that is `None` leaves the server's default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
@@ -40,10 +39,9 @@ pub struct Function {
     pub return_type: String,
     pub deterministic: bool,
     pub version: Option<String>,
-    pub pool_size: Option<u64>,
-    pub read_timeout_ms: Option<u64>,
-    pub write_timeout_ms: Option<u64>,
-    pub max_execution_time_s: Option<u64>,
+    /// The options that take a number, such as `pool_size`. `null` leaves the server's default.
+    #[serde(flatten)]
+    pub limits: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,7 +119,7 @@ impl BinaryEntry {
     }
 
     pub fn build_function(&self) -> String {
-        helper_name(&self.name, "build")
+        super::helpers::build(&self.name)
     }
 }
 
@@ -131,28 +129,6 @@ pub fn file_name(binary: &str, hash: &str) -> String {
 
 pub fn xml_file_name(binary: &str) -> String {
     format!("{binary}_function.xml")
-}
-
-/// `BINARY_build` or `BINARY_version`, in snake case.
-pub fn helper_name(binary: &str, role: &str) -> String {
-    format!("{}_{role}", binary.replace('-', "_"))
-}
-
-impl Function {
-    /// `name(argument Type, ...) -> Type`
-    pub fn signature(&self) -> String {
-        let arguments: Vec<String> = self
-            .arguments
-            .iter()
-            .map(|argument| format!("{} {}", argument.name, argument.type_name))
-            .collect();
-        format!(
-            "{}({}) -> {}",
-            self.name,
-            arguments.join(", "),
-            self.return_type
-        )
-    }
 }
 
 /// Reads a JSON document with a `format_version`, and refuses one from a later kit.

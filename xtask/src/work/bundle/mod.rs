@@ -1,22 +1,28 @@
 //! The bundle, which tests, images, Nix and deploys all consume. It is made only here.
 
 pub mod cloud;
+pub mod declaration;
 mod executable;
-pub mod function_xml;
+pub mod helpers;
 pub mod manifest;
+mod wire;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
+use declaration::Declaration;
 use executable::Executable;
 pub use manifest::{BinaryEntry, Function, Manifest};
+pub use wire::Wire;
 
 use crate::system::files;
 
 pub const SCRIPTS_DIR: &str = "user_scripts";
 pub const MANIFEST_FILE: &str = "manifest.json";
+/// Holds the XML again, on the fast wire, for an installer that knows its server's version.
+const FAST_DIR: &str = "fast";
 const HASH_DIGITS: usize = 16;
 
 #[derive(Clone)]
@@ -34,6 +40,7 @@ pub struct Part {
 }
 
 impl Bundle {
+    /// On the portable wire, for the binaries that have it.
     pub fn new(binaries: &[PathBuf]) -> Result<Self> {
         let mut executables: Vec<Executable> = binaries
             .iter()
@@ -70,7 +77,12 @@ impl Bundle {
                 xml_sha256: String::new(),
             };
             let registered = description.functions.iter().chain(&description.helpers);
-            let xml = function_xml::render(registered, |_| entry.file_name())?.into_bytes();
+            let wire = match description.wires.is_empty() {
+                true => Wire::Released,
+                false => Wire::Portable,
+            };
+            let declare = |function| Declaration::new(function, &entry.file_name(), wire);
+            let xml = declaration::render(registered.map(declare).collect())?.into_bytes();
             entry.xml_sha256 = self::sha256(&xml);
             manifest.binaries.push(entry.clone());
             manifest.functions.extend(description.functions);
@@ -116,6 +128,17 @@ impl Bundle {
         Ok(Self { manifest, parts })
     }
 
+    /// The same build, declared on this wire. Binaries that have only Native keep it.
+    pub fn on_wire(&self, wire: Wire) -> Result<Self> {
+        let mut bundle = self.clone();
+        for (part, entry) in bundle.parts.iter_mut().zip(&mut bundle.manifest.binaries) {
+            part.xml = part.xml_on(wire)?;
+            entry.xml_sha256 = sha256(&part.xml);
+            part.entry = entry.clone();
+        }
+        Ok(bundle)
+    }
+
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }
@@ -134,6 +157,8 @@ impl Bundle {
                 &part.xml,
                 files::READABLE,
             )?;
+            let fast = directory.join(FAST_DIR).join(part.entry.xml_file_name());
+            files::replace(&fast, &part.xml_on(Wire::Fast)?, files::READABLE)?;
         }
         let json = serde_json::to_string_pretty(&self.manifest)? + "\n";
         files::replace(
@@ -145,6 +170,19 @@ impl Bundle {
 }
 
 impl Part {
+    pub fn declarations(&self) -> Result<Vec<Declaration>> {
+        declaration::parse(str::from_utf8(&self.xml)?)
+    }
+
+    pub fn wire(&self) -> Result<Wire> {
+        let wire = self.declarations()?.first().and_then(Declaration::wire);
+        wire.with_context(|| format!("the XML of {} names no known wire", self.entry.name))
+    }
+
+    fn xml_on(&self, wire: Wire) -> Result<Vec<u8>> {
+        Ok(declaration::rewire(str::from_utf8(&self.xml)?, wire)?.into_bytes())
+    }
+
     pub fn is_dynamically_linked(&self) -> bool {
         executable::is_dynamic(&self.executable)
     }

@@ -3,7 +3,6 @@
 //! `rollout` orders the work across nodes, and `session` does it on one. A node is a `server`,
 //! asked by SQL, and a `disk`, changed by the shell script `node.sh`.
 
-mod declarations;
 mod disk;
 mod goal;
 mod history;

@@ -5,13 +5,12 @@ use std::fmt;
 
 use anyhow::Result;
 
-use super::declarations::{self, Declaration};
 use super::history::Build;
 use super::server::Server;
 use super::type_change::{self, TypeChange};
-use crate::work::bundle::manifest::helper_name;
+use crate::work::bundle::declaration::{self, Declaration};
+use crate::work::bundle::helpers::{self, STAMPED, VERSION};
 
-const STAMPED: &str = "_stamped";
 const APPENDED_NOTE: &str = "note: fields are appended. Views and tables keep the fields they have, \
     but a result that is stored in a Tuple without field names will fail";
 
@@ -130,11 +129,11 @@ impl Functions {
     fn of(build: &Build) -> Self {
         let mut functions = Self::default();
         for binary in &build.binaries {
-            let declared = declarations::parse_or_nothing(&binary.xml);
+            let declared = declaration::parse_or_nothing(&binary.xml);
             let mut helpers: Vec<String> = (declared.iter())
-                .map(|function| format!("{}{STAMPED}", function.name))
+                .map(|function| helpers::stamped(&function.name))
                 .collect();
-            helpers.extend(["build", "version"].map(|role| helper_name(&binary.name, role)));
+            helpers.extend([helpers::build(&binary.name), helpers::version(&binary.name)]);
             for function in declared {
                 match helpers.contains(&function.name) {
                     true => functions.helpers.push(function.name),
@@ -152,7 +151,7 @@ fn calls(function: &str, is_removed: bool) -> String {
     let name = format!(r"\Q{function}\E");
     let call = format!(r"[^\w.]{name}({STAMPED})?`?\(");
     match is_removed {
-        true => format!(r"{call}|_version`?\('{name}'\)"),
+        true => format!(r"{call}|{VERSION}`?\('{name}'\)"),
         false => call,
     }
 }

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
+use super::NoAnswer;
 use super::disk::ConfigFiles;
 use super::node::Node;
-use super::{NoAnswer, declarations};
 use crate::system::notice;
+use crate::work::bundle::declaration;
 
 /// The earliest moment, by the server's clock, whose functions something may still hold.
 ///
@@ -16,7 +17,7 @@ pub fn oldest_use(node: &Node, config: &ConfigFiles) -> Result<Option<u64>> {
     let ask = || {
         let declared = config
             .values()
-            .flat_map(|xml| declarations::parse_or_nothing(xml));
+            .flat_map(|xml| declaration::parse_or_nothing(xml));
         let functions = Vec::from_iter(declared.map(|function| function.name));
         let tables = match functions.is_empty() {
             true => Vec::new(),

@@ -5,9 +5,10 @@ use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::NoAnswer;
 use super::history::Build;
-use super::{NoAnswer, declarations};
-use crate::work::bundle::manifest::helper_name;
+use crate::work::bundle::declaration;
+use crate::work::bundle::helpers;
 use crate::work::engine::registration;
 use crate::work::sql;
 use crate::work::sql::client::{Client, ServerError};
@@ -48,9 +49,9 @@ impl Expected {
     pub fn of(build: &Build, prefix: &str) -> Self {
         let (mut functions, mut answers) = (Vec::new(), Vec::new());
         for binary in &build.binaries {
-            let declared = declarations::parse_or_nothing(&binary.xml);
+            let declared = declaration::parse_or_nothing(&binary.xml);
             functions.extend(declared.iter().map(|it| format!("{prefix}{}", it.name)));
-            let function = format!("{prefix}{}", helper_name(&binary.name, "build"));
+            let function = format!("{prefix}{}", helpers::build(&binary.name));
             answers.extend(binary.hash.clone().map(|hash| (function, hash)));
         }
         Self { functions, answers }

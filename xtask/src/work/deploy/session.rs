@@ -11,8 +11,9 @@ use super::lock::Lock;
 use super::node::Node;
 use super::server::Expected;
 use super::survey::Survey;
-use super::{NoAnswer, declarations, retention, trial};
+use super::{NoAnswer, retention, trial};
 use crate::system::notice;
+use crate::work::bundle::declaration;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
@@ -128,7 +129,7 @@ impl<'a> Session<'a> {
     /// Also removes the trial's file.
     fn replace_config(&self, old: &ConfigFiles, new: &ConfigFiles) -> Result<()> {
         let names = |xml: &str| {
-            declarations::parse_or_nothing(xml)
+            declaration::parse_or_nothing(xml)
                 .into_iter()
                 .map(|it| it.name)
         };

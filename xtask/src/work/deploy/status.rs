@@ -12,7 +12,8 @@ use super::history::{Binary, Build, Deployment};
 use super::node::{Node, in_parallel};
 use super::selection::{Selection, choices};
 use super::server::{Expected, LoginRefused};
-use crate::work::bundle::manifest::{helper_name, xml_file_name};
+use crate::work::bundle::helpers;
+use crate::work::bundle::manifest::xml_file_name;
 
 /// What `status --json` prints. Fields may be added, and none goes.
 #[derive(Serialize)]
@@ -79,7 +80,7 @@ impl NodeStatus {
         };
         let binaries = &deployment.binaries() | &selection.0;
         for binary in &binaries {
-            let function = helper_name(binary, "build");
+            let function = helpers::build(binary);
             if loaded.contains(&function) {
                 let answer = node.server.build_answer(&function)?;
                 self.answers.push((function, answer));

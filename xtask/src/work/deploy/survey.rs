@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::declarations;
 use super::disk::{ConfigFiles, Inspection};
 use super::goal::Goal;
 use super::history::{Binary, Build, Deployment, History};
 use super::node::Node;
 use super::server::Expected;
 use super::{NoAnswer, trial};
-use crate::work::bundle::manifest::{file_name, helper_name, xml_file_name};
+use crate::work::bundle::declaration;
+use crate::work::bundle::helpers;
+use crate::work::bundle::manifest::{file_name, xml_file_name};
 
 /// What is known of a node before the build is chosen.
 pub struct Visit<'a> {
@@ -123,7 +124,7 @@ fn take_present(
         let Some(xml) = config.remove(&xml_file_name(name)) else {
             continue;
         };
-        let function = helper_name(name, "build");
+        let function = helpers::build(name);
         let answer = (loaded.contains(&function)).then(|| node.server.build_answer(&function));
         // A build that cannot answer must not stand in the way of its repair.
         let hash = match answer {
@@ -176,7 +177,7 @@ fn ensure_names_are_free(
     }
     let directory = &node.disk.config_dir;
     for (file, xml) in other_config {
-        let declared = declarations::parse_or_nothing(xml);
+        let declared = declaration::parse_or_nothing(xml);
         if let Some(taken) = declared.iter().find(|other| names.contains(&other.name)) {
             bail!(
                 "{} belongs to {directory}/{file}. If that is this project's install by hand, \

@@ -6,11 +6,12 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::NoAnswer;
 use super::disk::Edit;
 use super::history::Build;
 use super::node::Node;
 use super::server::Expected;
-use super::{NoAnswer, declarations};
+use crate::work::bundle::declaration;
 
 /// No binary's file has this name, because of the dot.
 pub const FILE: &str = "clickhouse-udf.trial_function.xml";
@@ -21,10 +22,13 @@ pub fn run(node: &Node, build: &Build) -> Result<()> {
     let prefix = format!("trial_{}_", disk.run);
     let mut functions = Vec::new();
     for binary in &build.binaries {
-        let declared = declarations::parse(&binary.xml);
+        let declared = declaration::parse(&binary.xml);
         functions.extend(declared.with_context(|| format!("the XML of {}", binary.name))?);
     }
-    let xml = &declarations::with_prefix(functions, &prefix)?;
+    for function in &mut functions {
+        function.name.insert_str(0, &prefix);
+    }
+    let xml = &declaration::render(functions)?;
     disk.edit(&[Edit::WriteConfig { name: FILE, xml }])?;
     server.reload()?;
 

@@ -1,5 +1,9 @@
 //! Whether a type is still what its callers expect.
 
+use std::cmp::Ordering;
+
+use crate::work::sql::type_name::TypeName;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TypeChange {
     None,
@@ -9,55 +13,20 @@ pub enum TypeChange {
 }
 
 pub fn between(old: &str, new: &str) -> TypeChange {
-    let ((old_head, old_items), (new_head, new_items)) = (split(old), split(new));
-    let is_named = |item: &&str| split(item).0.len() > 1;
-    let is_record = old_head.last() == Some(&"Tuple") && old_items.iter().all(is_named);
-    let own = if old_head != new_head {
-        TypeChange::Other
-    } else if new_items.len() == old_items.len() {
-        TypeChange::None
-    } else if new_items.len() > old_items.len() && is_record {
-        TypeChange::FieldsAppended
-    } else {
-        TypeChange::Other
-    };
-    std::iter::zip(old_items, new_items)
-        .map(|(old, new)| between(old, new))
-        .fold(own, Ord::max)
+    compare(&TypeName::parse(old), &TypeName::parse(new))
 }
 
-/// `at Map(String, UInt8)` is the words `at` and `Map`, and the items `String` and `UInt8`.
-fn split(text: &str) -> (Vec<&str>, Vec<&str>) {
-    let (mut words, mut items) = (Vec::new(), Vec::new());
-    let (mut start, mut depth) = (0, 0_usize);
-    let (mut quote, mut is_escaped) = (None, false);
-    for (position, character) in text.char_indices() {
-        if let Some(mark) = quote {
-            if character == mark && !is_escaped {
-                quote = None;
-            }
-            is_escaped = character == '\\' && !is_escaped;
-            continue;
-        }
-        let ended = match (character, depth) {
-            ('(' | ' ' | '\t' | '\r' | '\n', 0) => Some(&mut words),
-            (',' | ')', 1) => Some(&mut items),
-            _ => None,
-        };
-        if let Some(ended) = ended {
-            ended.push(&text[start..position]);
-            start = position + 1;
-        }
-        match character {
-            '\'' | '`' | '"' => quote = Some(character),
-            '(' => depth += 1,
-            ')' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    words.push(&text[start..]);
-    words.retain(|word| !word.is_empty());
-    (words, items)
+fn compare(old: &TypeName, new: &TypeName) -> TypeChange {
+    let is_record = old.family == "Tuple" && old.parameters.iter().all(|it| it.field.is_some());
+    let own = match new.parameters.len().cmp(&old.parameters.len()) {
+        _ if (&old.field, &old.family) != (&new.field, &new.family) => TypeChange::Other,
+        Ordering::Equal => TypeChange::None,
+        Ordering::Greater if is_record => TypeChange::FieldsAppended,
+        _ => TypeChange::Other,
+    };
+    std::iter::zip(&old.parameters, &new.parameters)
+        .map(|(old, new)| compare(old, new))
+        .fold(own, Ord::max)
 }
 
 #[cfg(test)]

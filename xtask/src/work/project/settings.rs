@@ -17,6 +17,8 @@ pub struct Settings {
     pub binaries: Option<Vec<String>>,
     /// The version to test on when `--clickhouse` is not given.
     pub clickhouse: Option<String>,
+    /// The oldest version that `package` and `xml` write for.
+    pub oldest_clickhouse: Option<String>,
     /// XML files for the test server's `config.d`.
     pub server_config: Vec<PathBuf>,
     /// The directory of SQL tests.

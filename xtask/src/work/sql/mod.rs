@@ -2,6 +2,7 @@
 
 pub mod client;
 pub mod lexing;
+pub mod type_name;
 
 pub fn string(text: &str) -> String {
     quoted(text, '\'')

@@ -20,7 +20,7 @@ fn several_binaries_make_one_bundle() {
     home.shell("shop", "cargo udf test-sql && cargo udf xml")
         .said("4 passed, 0 failed");
     let xml = fs::read_to_string(home.path("shop/clickhouse_function.xml")).unwrap();
-    assert!(xml.contains(">shop run order_total<") && xml.contains(">Word-Tools run word_count<"));
+    assert!(xml.contains(">shop run order_total ") && xml.contains(">Word-Tools run word_count "));
 
     let packaged = |directory: &str| {
         home.shell("shop", &format!("cargo udf package --out {directory}"));

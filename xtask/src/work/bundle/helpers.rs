@@ -1,0 +1,25 @@
+//! The names of the functions that the SDK adds to an author's.
+
+/// What follows a function's name in that of the helper which also gives its version.
+pub const STAMPED: &str = "_stamped";
+/// What follows a binary's name in that of the helper which gives a function's version.
+pub const VERSION: &str = "_version";
+
+/// `NAME_stamped`
+pub fn stamped(function: &str) -> String {
+    format!("{function}{STAMPED}")
+}
+
+/// `BINARY_build`
+pub fn build(binary: &str) -> String {
+    in_snake_case(binary) + "_build"
+}
+
+/// `BINARY_version`
+pub fn version(binary: &str) -> String {
+    in_snake_case(binary) + VERSION
+}
+
+fn in_snake_case(binary: &str) -> String {
+    binary.replace('-', "_")
+}

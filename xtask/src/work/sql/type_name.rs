@@ -1,0 +1,62 @@
+//! SQL type names, taken apart. Any name is accepted: whether it is a type is the server's to say.
+
+/// A type, or one of a type's parameters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TypeName {
+    /// The name of a tuple's element, as written, with any quotes.
+    pub field: Option<String>,
+    /// What comes before the parentheses, as `Map`. For a literal, all of it, as `'a' = 1`.
+    pub family: String,
+    pub parameters: Vec<TypeName>,
+}
+
+impl TypeName {
+    pub fn parse(text: &str) -> Self {
+        let (words, items) = split(text);
+        let (field, family) = match words[..] {
+            [field, family] if !field.starts_with('\'') => {
+                (Some(field.to_owned()), family.to_owned())
+            }
+            _ => (None, words.join(" ")),
+        };
+        Self {
+            field,
+            family,
+            parameters: items.into_iter().map(Self::parse).collect(),
+        }
+    }
+}
+
+/// `at Map(String, UInt8)` is the words `at` and `Map`, and the items `String` and `UInt8`.
+fn split(text: &str) -> (Vec<&str>, Vec<&str>) {
+    let (mut words, mut items) = (Vec::new(), Vec::new());
+    let (mut start, mut depth) = (0, 0_usize);
+    let (mut quote, mut is_escaped) = (None, false);
+    for (position, character) in text.char_indices() {
+        if let Some(mark) = quote {
+            if character == mark && !is_escaped {
+                quote = None;
+            }
+            is_escaped = character == '\\' && !is_escaped;
+            continue;
+        }
+        let ended = match (character, depth) {
+            ('(' | ' ' | '\t' | '\r' | '\n', 0) => Some(&mut words),
+            (',' | ')', 1) => Some(&mut items),
+            _ => None,
+        };
+        if let Some(ended) = ended {
+            ended.push(&text[start..position]);
+            start = position + 1;
+        }
+        match character {
+            '\'' | '`' | '"' => quote = Some(character),
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    words.push(&text[start..]);
+    words.retain(|word| !word.is_empty());
+    (words, items)
+}
