@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        clickhouse: ["24.8", "25.8", "26.3", "26.11"]
+        clickhouse: ["24.8", "25.8", "26.3", "26.7", "26.11"]
     env:
       CLICKHOUSE: ${{ matrix.clickhouse }}
     steps:
@@ -41,12 +41,14 @@ jobs:
             ~/.cache/clickhouse-udf
           key: nix-${{ steps.build.outputs.name }}
           restore-keys: nix-
+      # Nix's daemon may write to a cache that it reads, as root, so the one to save is another.
       - name: Build
         run: |
-          cache="file://$RUNNER_TEMP/nix-cache?trusted=1&compression=zstd"
-          nix build .#clickhouse-udf .#kit --print-build-logs --extra-substituters "$cache"
-          rm -rf "$RUNNER_TEMP/nix-cache"
-          nix copy --to "$cache" .#clickhouse-udf .#kit
+          mkdir -p "$RUNNER_TEMP/nix-cache"
+          mv "$RUNNER_TEMP/nix-cache" "$RUNNER_TEMP/nix-restored"
+          nix build .#clickhouse-udf .#kit --print-build-logs \
+            --extra-substituters "file://$RUNNER_TEMP/nix-restored?trusted=1"
+          nix copy --to "file://$RUNNER_TEMP/nix-cache?compression=zstd" .#clickhouse-udf .#kit
       - name: Test
         run: >-
           nix run .#kit -- test-dbt --prebuilt result/bin/clickhouse-udf
