@@ -40,7 +40,7 @@ jobs:
             --directory result/share clickhouse-udf
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
-          name: bundle-${{ matrix.processor }}
+          name: release-bundle-${{ matrix.processor }}
           path: dist
           if-no-files-found: error
       - if: failure()
@@ -50,9 +50,58 @@ jobs:
           path: ${{ runner.temp }}/logs
           if-no-files-found: ignore
 
+  kit:
+    name: Kit for ${{ matrix.target }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    strategy:
+      matrix:
+        # Zig links against an old glibc, so that the kit runs on older systems than the runner.
+        include:
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04, flags: --zig }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm, flags: --zig }
+          - { target: aarch64-apple-darwin, runner: macos-15, flags: "" }
+    env:
+      TARGET: ${{ matrix.target }}
+      FLAGS: --release --strip true ${{ matrix.flags }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.13"
+      - name: Install Rust and maturin
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          rustup default 1.95
+          pip install maturin==1.16.0 ziglang==0.15.2
+      - name: Build the wheel
+        run: |
+          read -ra flags <<< "$FLAGS"
+          CLICKHOUSE_UDF_BUILT_FROM="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY#$GITHUB_SHA" \
+            maturin build --locked --manifest-path xtask/Cargo.toml --out "$RUNNER_TEMP/dist" "${flags[@]}"
+      - name: Archive its program for cargo binstall
+        run: |
+          cd "$RUNNER_TEMP"
+          python3 -m zipfile --extract dist/*.whl wheel
+          install wheel/*.data/scripts/cargo-udf .
+          tar -czf "dist/clickhouse-udf-kit-$TARGET.tgz" cargo-udf
+      - name: Test
+        run: |
+          pip install --no-index "$RUNNER_TEMP"/dist/*.whl
+          cargo udf test-dbt --engine embedded
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: release-kit-${{ matrix.target }}
+          path: ${{ runner.temp }}/dist
+          if-no-files-found: error
+
   publish:
     name: Publish
-    needs: bundle
+    needs: [bundle, kit]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -60,11 +109,11 @@ jobs:
     steps:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          pattern: bundle-*
+          pattern: release-*
           merge-multiple: true
           path: dist
       - name: Write the checksums
-        run: cd dist && sha256sum -- *.tar.gz > SHA256SUMS
+        run: cd dist && sha256sum -- * > SHA256SUMS
       - name: Create the release
         run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
         env:

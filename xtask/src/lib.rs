@@ -17,4 +17,4 @@ mod system;
 pub mod testing;
 mod work;
 
-pub use commands::cli::main;
+pub use commands::cli::{main, standalone_main};

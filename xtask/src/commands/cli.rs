@@ -9,6 +9,7 @@ use crate::commands::ui;
 use crate::commands::{self, Outcome};
 use crate::system::{interrupt, notice};
 use crate::work::project::Project;
+use crate::work::scaffold::RunningKit;
 
 /// Build, test, package and deploy ClickHouse functions written in Rust.
 #[derive(Parser)]
@@ -34,27 +35,48 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Result<Outcome> {
+    fn run(self, kit: RunningKit) -> Result<Outcome> {
         match self {
-            Self::New(command) => command.run(),
+            Self::New(command) => command.run(kit),
             Self::Doctor(command) => Ok(command.run()),
             Self::Completions(command) => command.run(Cli::command()),
-            Self::Dev(command) => command.run(&Project::find()?),
-            Self::TestSql(command) => command.run(&Project::find()?),
-            Self::TestDbt(command) => command.run(&Project::find()?),
-            Self::Xml(command) => command.run(&Project::find()?),
-            Self::Package(command) => command.run(&Project::find()?),
-            Self::Deploy(command) => command.run(&Project::find()?),
-            Self::Status(command) => command.run(&Project::find()?),
-            Self::Rollback(command) => command.run(&Project::find()?),
+            Self::Dev(command) => command.run(&find_project(kit)?),
+            Self::TestSql(command) => command.run(&find_project(kit)?),
+            Self::TestDbt(command) => command.run(&find_project(kit)?),
+            Self::Xml(command) => command.run(&find_project(kit)?),
+            Self::Package(command) => command.run(&find_project(kit)?),
+            Self::Deploy(command) => command.run(&find_project(kit)?),
+            Self::Status(command) => command.run(&find_project(kit)?),
+            Self::Rollback(command) => command.run(&find_project(kit)?),
         }
     }
+}
+
+fn find_project(kit: RunningKit) -> Result<Project> {
+    let project = Project::find()?;
+    if let Some((running, pinned)) = kit.difference_from_pin(&project.root) {
+        ui::warning(format!(
+            "this is the kit {running}, and the project's Cargo.lock pins {pinned}: \
+             `cargo xtask` runs the project's"
+        ));
+    }
+    Ok(project)
 }
 
 /// Runs the command that the process's arguments name.
 ///
 /// The status is 0 for success, 1 for a failed test or check, and 2 for bad usage or set-up.
 pub fn main() -> ExitCode {
+    run(RunningKit::Xtask)
+}
+
+/// The `main` of the program `cargo-udf`.
+#[doc(hidden)]
+pub fn standalone_main(built_from: Option<&'static str>) -> ExitCode {
+    run(RunningKit::Standalone { built_from })
+}
+
+fn run(kit: RunningKit) -> ExitCode {
     // Cargo starts `cargo udf CMD` as `cargo-udf udf CMD`.
     let arguments = std::env::args_os()
         .enumerate()
@@ -62,7 +84,7 @@ pub fn main() -> ExitCode {
         .map(|(_, argument)| argument);
     let cli = Cli::parse_from(arguments);
     notice::send_to(&ui::Terminal);
-    let result = interrupt::handle_signals().and_then(|()| cli.command.run());
+    let result = interrupt::handle_signals().and_then(|()| cli.command.run(kit));
     interrupt::wait_if_interrupted();
     match result.map_err(commands::docker_driver::rerun_if_missing) {
         Ok(Outcome::Success) => ExitCode::SUCCESS,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use tempfile::tempdir;
 use walkdir::WalkDir;
@@ -56,25 +57,107 @@ fn a_project_gets_every_template_under_its_own_name() {
 }
 
 #[test]
-fn nothing_is_overwritten_and_other_files_may_stay() {
+fn a_file_in_the_way_of_the_package_stops_everything() {
     let directory = tempdir().unwrap();
     let root = directory.path().join("shop");
-    for name in ["notes.txt", "src/main.rs", "dbt"] {
+    for name in ["notes.txt", "src/main.rs", "xtask"] {
         write(root.join(name), "mine");
     }
     let before = files(&root);
     new(directory.path(), &["shop"])
         .exited(2)
-        .said("shop already has dbt, src/main.rs; nothing was written");
+        .said("shop already has src/main.rs, xtask; nothing was written")
+        .said("such as shop/functions");
     assert_eq!(files(&root), before);
     new(&root, &["notes.txt", "--name", "shop"])
         .exited(2)
         .said("notes.txt is not a directory");
+}
 
-    fs::remove_file(root.join("dbt")).unwrap();
-    fs::remove_file(root.join("src/main.rs")).unwrap();
-    new(&root, &["."]).exited(0).said("created shop");
-    assert_eq!(files(&root)["notes.txt"], "mine");
+#[test]
+fn an_existing_repository_keeps_its_files_and_gets_the_rest() {
+    let directory = tempdir().unwrap();
+    let root = directory.path().join("shop");
+    for name in [
+        "README.md",
+        ".gitignore",
+        ".cargo/config.toml",
+        ".github/workflows/ci.yml",
+        "dbt/models/mine.sql",
+        "flake.nix",
+        "src/app.py",
+    ] {
+        write(root.join(name), "# mine");
+    }
+    run(Command::new("git").arg("init").current_dir(&root)).exited(0);
+    let before = files(&root);
+    let ran = new(&root, &["."])
+        .exited(0)
+        .said("created shop. Next:\n\n    cargo udf test-sql")
+        .said("kept your .gitignore; add these lines to it:\n    /target\n")
+        .said("\n    xtask = \"run --package xtask")
+        .said("kept your dbt; the dbt example is left out")
+        .said("kept your flake.nix; the Nix build is left out");
+    assert!(!ran.stderr.contains("GitHub runs only"), "{}", ran.stderr);
+
+    let mut added = files(&root);
+    for (name, text) in before {
+        assert_eq!(added.remove(&name), Some(text));
+    }
+    assert_eq!(
+        Vec::from_iter(added.keys()),
+        [
+            ".github/workflows/functions.yml",
+            "Cargo.lock",
+            "Cargo.toml",
+            "build.rs",
+            "proto/shop/v1/order.proto",
+            "src/main.rs",
+            "tests/sql/order_total.slt",
+            "xtask/Cargo.toml",
+            "xtask/src/main.rs",
+        ]
+    );
+
+    new(&root, &["more"])
+        .exited(0)
+        .said("move the one in more/.github there");
+    assert!(!root.join("more/.git").exists());
+}
+
+#[test]
+fn a_kit_says_when_the_project_pins_another() {
+    let project = tempdir().unwrap();
+    write(project.path().join("Cargo.toml"), "[workspace]");
+    let warning_with = |version: &str, source: &str| {
+        let package = "[[package]]\nname = 'clickhouse-udf-kit'";
+        write(
+            project.path().join("Cargo.lock"),
+            format!("{package}\nversion = '{version}'\n{source}"),
+        );
+        let ran = run(kit(project.path()).arg("xml")).said("depends on clickhouse-udf-sdk");
+        let mut lines = ran.stderr.lines();
+        lines.find_map(|line| Some(line.strip_prefix("warning: ")?.to_owned()))
+    };
+    let version = env!("CARGO_PKG_VERSION");
+    let differs = |pinned: &str| {
+        Some(format!(
+            "this is the kit {version} from a directory, and the project's Cargo.lock pins \
+             {pinned}: `cargo xtask` runs the project's"
+        ))
+    };
+    assert_eq!(warning_with(version, ""), None);
+    assert_eq!(
+        warning_with("99.0.0", ""),
+        differs("99.0.0 from a directory")
+    );
+    assert_eq!(
+        warning_with(
+            version,
+            "source = 'git+https://git.example/kit#0123456789abcdef'"
+        ),
+        differs(&format!("{version} from commit 0123456789ab"))
+    );
 }
 
 #[test]

@@ -12,20 +12,35 @@ use crate::support::{Ran, repository, run};
 const YAML_TO_JSON: &str =
     "import json, sys, yaml; json.dump(yaml.safe_load(open(sys.argv[1])), sys.stdout)";
 
+/// The scripts of a workflow's steps.
+pub struct Steps(Value);
+
+impl Steps {
+    pub fn of(file: &str) -> Self {
+        let json = run(Command::new(testing::dbt_python().unwrap())
+            .args(["-c", YAML_TO_JSON])
+            .arg(repository().join(".github/workflows").join(file)));
+        Self(serde_json::from_str(&json.exited(0).stdout).unwrap())
+    }
+
+    pub fn script(&self, job: &str, name: &str) -> &str {
+        let steps = self.0["jobs"][job]["steps"].as_array().unwrap();
+        let step = steps.iter().find(|step| step["name"] == name).unwrap();
+        step["run"].as_str().unwrap()
+    }
+}
+
+/// A workflow that builds with Nix.
 pub struct Workflow<'a> {
-    jobs: Value,
+    steps: Steps,
     nix: &'a Nix,
     variables: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Workflow<'a> {
     pub fn new(file: &str, nix: &'a Nix, variables: &[(&'a str, &'a str)]) -> Self {
-        let json = run(Command::new(testing::dbt_python().unwrap())
-            .args(["-c", YAML_TO_JSON])
-            .arg(repository().join(".github/workflows").join(file)));
-        let mut workflow: Value = serde_json::from_str(&json.exited(0).stdout).unwrap();
         Self {
-            jobs: workflow["jobs"].take(),
+            steps: Steps::of(file),
             nix,
             variables: variables.to_vec(),
         }
@@ -37,12 +52,10 @@ impl<'a> Workflow<'a> {
     }
 
     pub fn step(&self, job: &str, name: &str) -> Ran {
-        let steps = self.jobs[job]["steps"].as_array().unwrap();
-        let step = steps.iter().find(|step| step["name"] == name).unwrap();
         run(self
             .nix
             .command("bash")
-            .args(["-ec", step["run"].as_str().unwrap()])
+            .args(["-ec", self.steps.script(job, name)])
             .envs(self.variables.iter().copied())
             .env("GITHUB_ACTIONS", "true")
             .env("GITHUB_OUTPUT", self.temporary("output"))

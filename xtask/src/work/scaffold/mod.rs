@@ -1,8 +1,11 @@
 //! Writes a new project from the templates.
 
 mod name;
+mod running;
 mod source;
+mod templates;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
@@ -10,50 +13,24 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 pub use name::Name;
+pub use running::RunningKit;
 pub use source::KitSource;
+use templates::{ESSENTIAL, OPTIONAL, TESTED_LOCK, Template};
 
 use crate::system::notice;
 use crate::system::process::output_of;
 
-/// A link to the workspace's lock file. `cargo package` stores the content.
-const TESTED_LOCK: &str = include_str!("../../../templates/tested.lock");
+const LOCK_FILE: &str = "Cargo.lock";
 
-/// Cargo leaves hidden files, and folders with a Cargo.toml, out of a crate: those have other names.
-macro_rules! templates {
-    ($($template:literal $(=> $path:literal)?),* $(,)?) => {
-        [$((
-            [$($path,)? $template][0],
-            include_str!(concat!("../../../templates/", $template)),
-        )),*]
-    };
+/// An optional part that was not written.
+pub struct LeftOut {
+    /// The user's files that were in its way.
+    pub taken: String,
+    pub advice: &'static str,
 }
 
-const TEMPLATES: &[(&str, &str)] = &templates![
-    "Cargo.toml.in" => "Cargo.toml",
-    "README.md",
-    "build.rs",
-    "cargo/config.toml" => ".cargo/config.toml",
-    "dbt/dbt_project.yml",
-    "dbt/models/order_totals.sql",
-    "dbt/models/schema.yml",
-    "dbt/scenarios/orders/01-placed/expected/order_totals.jsonl",
-    "dbt/scenarios/orders/01-placed/shop.orders.jsonl",
-    "dbt/sources/shop.sql",
-    "flake.lock",
-    "flake.nix",
-    "github/workflows/ci.yml" => ".github/workflows/ci.yml",
-    "gitignore" => ".gitignore",
-    "nix/functions.nix",
-    "nix/module.nix",
-    "proto/shop/v1/order.proto",
-    "src/main.rs",
-    "tests/sql/order_total.slt",
-    "xtask/Cargo.toml.in" => "xtask/Cargo.toml",
-    "xtask/src/main.rs",
-];
-
-/// Writes nothing if one of the files exists.
-pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<()> {
+/// Changes no file that exists, and writes nothing if one is in the way of the Rust package.
+pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<Vec<LeftOut>> {
     ensure!(
         directory.is_dir() || !directory.exists(),
         "{} is not a directory",
@@ -62,40 +39,46 @@ pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<()> {
     let lock = registry_packages()?;
     name.ensure_free(lock.iter().filter_map(|package| package["name"].as_str()))?;
     let dependencies = source.dependencies()?;
-    let render = |template: &str| {
-        template
-            .replace("@NAME@", name.as_str())
-            .replace("@SNAKE_NAME@", &name.as_str().replace('-', "_"))
-            .replace("@DEPENDENCIES@", &dependencies)
-    };
-    let mut files: Vec<(&str, String)> = TEMPLATES
-        .iter()
-        .map(|(path, template)| (*path, render(template)))
-        .collect();
-    files.push((
-        "Cargo.lock",
-        toml::toml! { version = 4 package = lock }.to_string(),
-    ));
+    let paths = |templates: &'static [Template]| templates.iter().map(|(path, _)| *path);
 
-    let taken: Vec<String> = files
-        .iter()
-        .filter_map(|(path, _)| obstacle(directory, path.as_ref()))
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .collect();
+    let taken = obstacles(directory, paths(ESSENTIAL).chain([LOCK_FILE]));
     ensure!(
         taken.is_empty(),
-        "{} already has {}; nothing was written",
+        "{} already has {taken}; nothing was written. \
+         Give the functions a directory of their own, such as {}",
         directory.display(),
-        taken.join(", ")
+        directory.join("functions").display()
     );
-    for (path, text) in files {
-        let path = directory.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(directory))
-            .and_then(|()| File::create_new(&path)?.write_all(text.as_bytes()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+    let (mut chosen, mut left_out) = (ESSENTIAL.to_vec(), Vec::new());
+    for part in OPTIONAL {
+        let taken = match part.directory {
+            Some(own) => obstacles(directory, [own]),
+            None => obstacles(directory, paths(part.files)),
+        };
+        if taken.is_empty() {
+            chosen.extend(part.files);
+        } else {
+            let advice = part.advice.trim_end();
+            left_out.push(LeftOut { taken, advice });
+        }
     }
-    Ok(())
+
+    for (path, template) in chosen {
+        let text = template
+            .replace("@NAME@", name.as_str())
+            .replace("@SNAKE_NAME@", &name.as_str().replace('-', "_"))
+            .replace("@DEPENDENCIES@", &dependencies);
+        write_new(&directory.join(path), &text)?;
+    }
+    let lock = toml::toml! { version = 4 package = lock };
+    write_new(&directory.join(LOCK_FILE), &lock.to_string())?;
+    Ok(left_out)
+}
+
+fn write_new(path: &Path, text: &str) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
+        .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Has cargo fit the lock file to the project. It keeps the versions that are in it.
@@ -109,11 +92,26 @@ pub fn settle_lock_file(directory: &Path) {
 
 /// As `cargo new` does, unless the directory is in a repository already.
 pub fn init_git(directory: &Path) {
-    if output_of(directory, "git", &["rev-parse", "--git-dir"]).is_err()
-        && let Err(error) = output_of(directory, "git", &["init"])
-    {
-        notice::warning(format!("the project is not a git repository: {error:#}"));
+    match output_of(directory, "git", &["rev-parse", "--show-prefix"]) {
+        Ok(prefix) if prefix.is_empty() => {}
+        Ok(prefix) => notice::warning(format!(
+            "GitHub runs only the workflows at a repository's root: move the one in \
+             {prefix}.github there, and make {prefix} its working directory"
+        )),
+        Err(_) => {
+            if let Err(error) = output_of(directory, "git", &["init"]) {
+                notice::warning(format!("the project is not a git repository: {error:#}"));
+            }
+        }
     }
+}
+
+/// What is in the way of these paths, as a list for a message.
+fn obstacles<'a>(directory: &Path, paths: impl IntoIterator<Item = &'a str>) -> String {
+    let found = paths
+        .into_iter()
+        .filter_map(|path| obstacle(directory, path.as_ref()));
+    Vec::from_iter(found.collect::<BTreeSet<_>>()).join(", ")
 }
 
 /// The file at this path, or one that stands where a directory of the path must be.

@@ -1,19 +1,15 @@
-//! Where this kit came from, which is where a new project gets the kit and the SDK.
+//! Where a project gets the kit and the SDK.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use reqwest::Url;
-use serde::Deserialize;
 use toml::Value;
 
-use crate::system::files;
-
-const KIT: &str = env!("CARGO_PKG_NAME");
+pub(super) const KIT: &str = env!("CARGO_PKG_NAME");
 const SDK: &str = "clickhouse-udf-sdk";
 const MACROS: &str = "clickhouse-udf-macros";
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CRATES_IO: &str = "registry+https://github.com/rust-lang/crates.io-index";
 
 pub enum KitSource {
@@ -27,14 +23,6 @@ pub enum KitSource {
 }
 
 impl KitSource {
-    /// Cargo doesn't tell a crate its source, but it writes it down when it installs or locks one.
-    pub fn of_this_program() -> Result<Self> {
-        if let Some(id) = installed_from().or_else(locked_from) {
-            return Self::parse(&id);
-        }
-        Ok(Self::Path(env!("CARGO_MANIFEST_DIR").into()))
-    }
-
     /// A repository, at the commit that follows a `#`, if one does.
     pub fn git(url: &str) -> Result<Self> {
         let mut url = Url::parse(url)
@@ -64,14 +52,14 @@ impl KitSource {
 
     /// The lines under `[workspace.dependencies]`.
     pub(super) fn dependencies(&self) -> Result<String> {
-        let both = |source: String| format!("{KIT} = {source}\n{SDK} = {source}");
+        let both = |source: String| lines(&source, &source);
         match self {
-            Self::CratesIo => Ok(both(Value::from(VERSION).to_string())),
+            Self::CratesIo => Ok(both(format!("version = \"{VERSION}\""))),
             Self::Git { url, rev } => {
                 let url = Value::from(url.as_str());
                 Ok(both(match rev {
-                    Some(rev) => format!("{{ git = {url}, rev = {} }}", Value::from(rev.as_str())),
-                    None => format!("{{ git = {url} }}"),
+                    Some(rev) => format!("git = {url}, rev = {}", Value::from(rev.as_str())),
+                    None => format!("git = {url}"),
                 }))
             }
             Self::Path(directory) => path_dependencies(directory).with_context(|| {
@@ -85,7 +73,7 @@ impl KitSource {
     }
 
     /// Reads one of cargo's source ids, such as `git+URL?branch=main#COMMIT`.
-    fn parse(id: &str) -> Result<Self> {
+    pub(super) fn parse(id: &str) -> Result<Self> {
         match id.split_once('+') {
             _ if id == CRATES_IO => Ok(Self::CratesIo),
             Some(("git", url)) => Self::git(url),
@@ -100,52 +88,36 @@ impl KitSource {
     }
 }
 
+/// The project's `xtask` asks for the kit's one feature when it needs it.
+fn lines(kit: &str, sdk: &str) -> String {
+    format!("{KIT} = {{ {kit}, default-features = false }}\n{SDK} = {{ {sdk} }}")
+}
+
 fn path_dependencies(directory: &Path) -> Option<String> {
     let directory = directory.canonicalize().ok()?;
-    let line = |name: &str, path: PathBuf| {
+    let source = |path: PathBuf| {
         let shown = Value::from(path.to_str()?);
         let exists = path.join("Cargo.toml").is_file();
-        exists.then(|| format!("{name} = {{ path = {shown} }}"))
+        exists.then(|| format!("path = {shown}"))
     };
     let checkout = |root: &Path| {
-        let kit = line(KIT, root.join("xtask"))?;
-        Some(format!("{kit}\n{}", line(SDK, root.join("udf/sdk"))?))
+        Some(lines(
+            &source(root.join("xtask"))?,
+            &source(root.join("udf/sdk"))?,
+        ))
     };
     // The packaged SDK asks the registry for its macros.
     let unpacked = |root: &Path| {
         let [kit, sdk, macros] =
-            [KIT, SDK, MACROS].map(|name| line(name, root.join(format!("{name}-{VERSION}"))));
+            [KIT, SDK, MACROS].map(|name| source(root.join(format!("{name}-{VERSION}"))));
         Some(format!(
-            "{}\n{}\n\n[patch.crates-io]\n{}",
-            kit?, sdk?, macros?
+            "{}\n\n[patch.crates-io]\n{MACROS} = {{ {} }}",
+            lines(&kit?, &sdk?),
+            macros?
         ))
     };
     let mut roots = directory.ancestors().take(2);
     roots.find_map(|root| checkout(root).or_else(|| unpacked(root)))
-}
-
-/// From the list that `cargo install` keeps beside `bin/`, by `NAME VERSION (SOURCE)`.
-fn installed_from() -> Option<String> {
-    #[derive(Deserialize)]
-    struct Installed {
-        v1: BTreeMap<String, Vec<String>>,
-    }
-    let program = std::env::current_exe().ok()?.canonicalize().ok()?;
-    let list = files::read_text(&program.ancestors().nth(2)?.join(".crates.toml")).ok()?;
-    let prefix = format!("{KIT} {VERSION} (");
-    let Installed { v1 } = toml::from_str(&list).ok()?;
-    let id = v1.keys().find_map(|key| key.strip_prefix(&prefix))?;
-    Some(id.strip_suffix(')')?.to_owned())
-}
-
-/// From the lock file of the project whose `cargo xtask` this is.
-fn locked_from() -> Option<String> {
-    let xtask = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR")?);
-    let read = |directory: &Path| files::read_text(&directory.join("Cargo.lock")).ok();
-    let lock: toml::Table = toml::from_str(&xtask.ancestors().find_map(read)?).ok()?;
-    let is_kit = |package: &&Value| package.get("name").and_then(Value::as_str) == Some(KIT);
-    let kit = lock.get("package")?.as_array()?.iter().find(is_kit)?;
-    Some(kit.get("source")?.as_str()?.to_owned())
 }
 
 #[cfg(test)]
@@ -159,7 +131,10 @@ mod tests {
 
     #[test]
     fn a_published_kit_gives_its_version() {
-        assert_eq!(sdk_line(CRATES_IO), format!("{SDK} = \"{VERSION}\""));
+        assert_eq!(
+            sdk_line(CRATES_IO),
+            format!("{SDK} = {{ version = \"{VERSION}\" }}")
+        );
     }
 
     #[test]

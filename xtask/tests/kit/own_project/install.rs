@@ -1,10 +1,13 @@
 //! The kit as it is installed: from git, and from the crates that would be published.
 
+use std::env;
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use super::{Home, quoted};
-use crate::support::{code_blocks, repository};
+use crate::stand_ins;
+use crate::support::{code_blocks, repository, run};
 
 const CRATES: [&str; 3] = [
     "clickhouse-udf-kit",
@@ -13,9 +16,14 @@ const CRATES: [&str; 3] = [
 ];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Commits the working tree to a repository of its own, and gives that one's URL and the commit.
+/// The working tree, committed to a repository of its own.
+pub(super) struct Snapshot {
+    pub url: String,
+    pub commit: String,
+}
+
 /// The same files give the same commit, which cargo has then built already.
-fn snapshot(home: &Home) -> (String, String) {
+pub(super) static SNAPSHOT: LazyLock<Snapshot> = LazyLock::new(|| {
     let bare = Path::new(env!("CARGO_TARGET_TMPDIR")).join("own-project/kit.git");
     let script = format!(
         "export GIT_DIR={} GIT_CONFIG_GLOBAL=/dev/null
@@ -26,23 +34,36 @@ fn snapshot(home: &Home) -> (String, String) {
          git rev-parse HEAD",
         quoted(&bare)
     );
-    let commit = home.shell(repository(), &script).stdout;
-    let url = reqwest::Url::from_file_path(bare).unwrap();
-    (url.into(), commit.trim().to_owned())
+    let commit = Home::new("snapshot").shell(repository(), &script).stdout;
+    Snapshot {
+        url: reqwest::Url::from_file_path(bare).unwrap().into(),
+        commit: commit.trim().to_owned(),
+    }
+});
+
+impl Snapshot {
+    pub fn sdk_dependency(&self) -> String {
+        let Self { url, commit } = self;
+        format!("clickhouse-udf-sdk = {{ git = \"{url}\", rev = \"{commit}\" }}")
+    }
+}
+
+/// The block of docs/new-project.md that starts with these words.
+pub(super) fn documented(start: &str) -> String {
+    let mut blocks = code_blocks("docs/new-project.md", "sh").into_iter();
+    blocks.find(|block| block.starts_with(start)).unwrap()
 }
 
 /// Makes the project of docs/new-project.md, runs what that page runs, and gives its Cargo.toml.
 fn make_and_run_project(home: &Home) -> String {
-    let ran = (home.shell(".", &code_blocks("docs/new-project.md", "sh")[1]))
+    let ran = (home.shell(".", &documented("cargo udf new my-functions")))
         .said("test tests::adds_up_the_items ... ok")
         .said("3 passed, 0 failed, 0 skipped")
         .said("ok   orders (1 step, 1 dbt test")
         .said("wrote build");
-    assert!(
-        !ran.stderr.contains("generated 1 warning"),
-        "{}",
-        ran.stderr
-    );
+    for complaint in [") generated ", "Cargo.lock pins"] {
+        assert!(!ran.stderr.contains(complaint), "{}", ran.stderr);
+    }
     home.shell(
         "my-functions",
         "bundle/user_scripts/my-functions-* describe",
@@ -56,26 +77,54 @@ fn make_and_run_project(home: &Home) -> String {
 }
 
 #[test]
-#[ignore = "slow tier: compiles the kit twice, and a project"]
+#[ignore = "slow tier: compiles the kit three times, and a project; needs Docker"]
 fn from_git() {
-    let home = Home::new("git");
-    let (url, commit) = snapshot(&home);
-    let install = &code_blocks("docs/new-project.md", "sh")[0];
-    let install = install.trim().replace("URL", &quoted(&url));
+    let home = Home::new("git").optimizing();
+    let install = documented("cargo install").replace("URL", &quoted(&SNAPSHOT.url));
     home.shell(".", &install);
-
-    let source = format!("clickhouse-udf-sdk = {{ git = \"{url}\", rev = \"{commit}\" }}");
+    let source = SNAPSHOT.sdk_dependency();
     assert!(make_and_run_project(&home).contains(&source));
 
     // A colleague who has installed nothing.
     fs::remove_dir_all(home.path("bin")).unwrap();
     let lock = || fs::read_to_string(home.path("my-functions/Cargo.lock")).unwrap();
     let locked = lock();
-    (home.shell("my-functions", "cargo xtask test-sql")).said("3 passed");
-    assert_eq!(lock(), locked);
+    (home.shell("my-functions", "cargo xtask test-sql"))
+        .said("using the embedded engine, since Docker does not answer")
+        .said("3 passed");
     home.shell("my-functions", "cargo xtask new ../second");
     let second = fs::read_to_string(home.path("second/Cargo.toml")).unwrap();
     assert!(second.contains(&source), "{second}");
+    the_docker_driver_is_added_on_demand(&home);
+    assert_eq!(lock(), locked);
+}
+
+fn the_docker_driver_is_added_on_demand(home: &Home) {
+    const ADDING: &str = "adding the Docker driver";
+    let with_docker = |line: &str| {
+        let mut bash = home.command("my-functions", "bash");
+        match env::var_os("DOCKER_HOST") {
+            Some(address) => bash.env("DOCKER_HOST", address),
+            None => bash.env_remove("DOCKER_HOST"),
+        };
+        run(bash.args(["-ec", line]))
+    };
+    let image = stand_ins::official_tag();
+    let without_image = with_docker("cargo xtask test-sql --clickhouse absent")
+        .exited(2)
+        .said("since Docker does not have clickhouse/clickhouse-server:absent");
+    assert!(!without_image.stderr.contains(ADDING));
+    with_docker(&format!("target/debug/xtask test-sql --image {}", image.0))
+        .exited(2)
+        .said("compiled without its feature `docker`: install it with its default features");
+    with_docker(&format!(
+        "cargo xtask test-sql --clickhouse {}",
+        image.version()
+    ))
+    .exited(0)
+    .said(ADDING)
+    .said("using the docker engine")
+    .said("3 passed, 0 failed");
 }
 
 #[test]
@@ -110,6 +159,6 @@ fn from_the_packaged_crates() {
 
     let manifest = make_and_run_project(&home);
     for name in CRATES {
-        assert!(manifest.contains(&format!("/{name}-{VERSION}\" }}")));
+        assert!(manifest.contains(&format!("/{name}-{VERSION}\"")));
     }
 }

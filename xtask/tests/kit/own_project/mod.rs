@@ -4,6 +4,7 @@ mod binaries;
 mod dev;
 mod install;
 mod tutorial;
+mod wheel;
 
 use std::env;
 use std::fs;
@@ -19,6 +20,7 @@ use crate::support::{Ran, run};
 struct Home {
     directory: TempDir,
     build_dir: PathBuf,
+    optimizes: bool,
 }
 
 impl Home {
@@ -39,6 +41,15 @@ impl Home {
         Self {
             directory,
             build_dir,
+            optimizes: false,
+        }
+    }
+
+    /// Builds the functions as they ship. Other tests skip the optimizer, which is slow.
+    fn optimizing(self) -> Self {
+        Self {
+            optimizes: true,
+            ..self
         }
     }
 
@@ -76,6 +87,9 @@ impl Home {
             .env("CARGO_TERM_COLOR", "never")
             .env("DOCKER_HOST", no_docker)
             .env_remove("GITHUB_ACTIONS");
+        if !self.optimizes {
+            command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+        }
         command
     }
 

@@ -1,4 +1,4 @@
-name: ci
+name: functions
 
 on:
   push:
@@ -17,9 +17,11 @@ jobs:
       fail-fast: false
       matrix:
         # List the versions that your servers run.
-        clickhouse: ["26.3", "26.11"]
+        clickhouse: ["26.3", "26.7", "26.11"]
     env:
       CLICKHOUSE: ${{ matrix.clickhouse }}
+      # With the Docker driver from the start, the kit is compiled once.
+      CARGO_ALIAS_XTASK: run --package xtask --
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
