@@ -8,11 +8,12 @@
 //! }
 //! ```
 
-// What only the Docker driver calls.
-#![cfg_attr(not(feature = "docker"), allow(dead_code))]
+// What only the Docker driver or the tests call.
+#![cfg_attr(not(all(feature = "docker", feature = "testing")), allow(dead_code))]
 
 mod commands;
 mod system;
+#[cfg(feature = "testing")]
 #[doc(hidden)]
 pub mod testing;
 mod work;

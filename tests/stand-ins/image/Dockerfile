@@ -1,4 +1,4 @@
-# The official image's paths, port, uid and password variable, around the embedded front.
+# The official image's paths, ports, uid and password variable, around the embedded engine.
 ARG BASE
 FROM $BASE
 COPY . /stand-in
@@ -7,9 +7,9 @@ RUN groupadd --non-unique --gid 101 clickhouse \
     && install -d -o 101 -g 101 /var/lib/clickhouse /var/log/clickhouse-server \
         /etc/clickhouse-server /etc/clickhouse-server/config.d /etc/clickhouse-server/users.d \
     && install -d /run/sshd \
-    && install -m 644 /stand-in/config.xml /etc/clickhouse-server \
+    && install -m 644 /stand-in/config.xml /stand-in/users.xml /etc/clickhouse-server \
     && install -m 755 /stand-in/entrypoint /entrypoint.sh \
-    && python3 -m zipapp /stand-in/front --python '/usr/bin/python3 -I' --output /usr/bin/clickhouse \
+    && python3 -m zipapp /stand-in/embedded --python '/usr/bin/python3 -I' --output /usr/bin/clickhouse \
     && chmod 755 /usr/bin/clickhouse \
     && rm -r /stand-in
 ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin

@@ -1,5 +1,6 @@
 //! One module per command, which parses, calls and prints.
 
+mod access;
 mod binary_args;
 pub mod cli;
 pub mod completions;
@@ -7,6 +8,7 @@ pub mod deploy;
 pub mod dev;
 mod docker_driver;
 pub mod doctor;
+mod engine_args;
 mod github;
 pub mod new;
 pub mod oldest;

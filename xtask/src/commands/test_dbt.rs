@@ -7,10 +7,11 @@ use console::style;
 
 use super::Outcome;
 use super::binary_args::BinaryArgs;
+use super::engine_args::EngineArgs;
 use crate::commands::{github, ui};
 use crate::system::background::beside;
 use crate::system::files;
-use crate::work::engine::{EngineArgs, Server};
+use crate::work::engine::Server;
 use crate::work::project::Project;
 use crate::work::testing::dbt::{self, Dbt, Runner};
 use crate::work::testing::problem::Problem;
@@ -85,7 +86,7 @@ impl TestDbt {
             save_logs(directory, &server, &dbt)?;
         }
         if self.keep && outcome.is_ok() {
-            println!("{}", server.keep()?);
+            println!("{}", super::access::keep(server)?);
         }
         outcome
     }

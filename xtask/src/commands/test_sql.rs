@@ -3,10 +3,10 @@ use console::style;
 
 use super::Outcome;
 use super::binary_args::BinaryArgs;
+use super::engine_args::EngineArgs;
 use crate::commands::github;
 use crate::system::background::beside;
 use crate::system::wording;
-use crate::work::engine::EngineArgs;
 use crate::work::project::Project;
 use crate::work::testing::sql_test::{self, Report, Runner, Script};
 

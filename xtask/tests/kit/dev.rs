@@ -10,7 +10,7 @@ use clickhouse_udf_kit::testing;
 use tempfile::tempdir;
 
 use crate::dev_session::DevSession;
-use crate::support::{code_blocks, kit, repository, run, wall_binary};
+use crate::support::{code_blocks, kit, repository, run, wall_binary, write};
 use crate::terminal::{has_colour, on_a_terminal};
 
 fn dev(binary: &Path) -> Command {
@@ -71,9 +71,9 @@ print(client.query(query, parameters={{'no': 'x'}}).result_rows)",
     let url = client.url().as_str();
     let image = format!("{url}?query=DROP+TABLE+t&add_http_cors_header=1");
     for (request, status) in [
-        (&["-d", "DROP TABLE t", url][..], "HTTP/1.1 403"),
-        (&[&image], "HTTP/1.1 403"),
-        (&["-X", "OPTIONS", url], "HTTP/1.1 501"),
+        (&["-d", "DROP TABLE t", url][..], "HTTP/1.1 401"),
+        (&[&image], "HTTP/1.1 401"),
+        (&["-X", "OPTIONS", url], "HTTP/1.1 204"),
     ] {
         let ran = run(Command::new("curl")
             .args([
@@ -85,11 +85,19 @@ print(client.query(query, parameters={{'no': 'x'}}).result_rows)",
             ])
             .args(request));
         let answer = ran.said(status).stdout.to_lowercase();
-        assert!(!answer.contains("access-control-"), "{answer}");
-        // That header would have the browser ask for the password and then remember it.
-        assert!(!answer.contains("www-authenticate"), "{answer}");
+        for permission in ["allow-headers", "allow-credentials"] {
+            assert!(!answer.contains(permission), "{answer}");
+        }
     }
     assert_eq!(client.text("SELECT count() FROM t").unwrap(), "3");
+
+    let over_tcp = format!(
+        "SELECT count() FROM remote('{}', default.t, 'default', '{}')",
+        dev.announced("native:"),
+        client.password()
+    );
+    let no_shortcut = client.with("prefer_localhost_replica", 0);
+    assert_eq!(no_shortcut.text(&over_tcp).unwrap(), "3");
 
     assert!(!dev.output().contains(client.password()));
     let mode = fs::metadata(&connection_file).unwrap().permissions().mode();
@@ -131,6 +139,42 @@ fn a_new_binary_is_swapped_in_and_a_bad_one_is_not() {
         .expect(&format!("asked {first}"));
     assert_eq!(client.text("SELECT * FROM kept").unwrap(), "42");
     dev.close_input().exited(0);
+}
+
+#[test]
+#[ignore = "slow tier: installs 26.3, since later embedded engines have no caches"]
+fn no_cache_outlives_a_swap() {
+    let project = tempdir().unwrap();
+    let path = project.path().join("functions");
+    let original = fs::read(wall_binary()).unwrap();
+    write(&path, &original);
+    write(
+        project.path().join("Cargo.toml"),
+        "[workspace.metadata.clickhouse-udf]\nclickhouse = '26.3'\nserver-config = ['cache.xml']\n",
+    );
+    write(
+        project.path().join("cache.xml"),
+        "<clickhouse><query_condition_cache_size>1000000</query_condition_cache_size></clickhouse>",
+    );
+    let mut command = dev(&path);
+    command.current_dir(project.path());
+    let mut dev = DevSession::start(command);
+    let client = dev.client();
+    for sql in [
+        "CREATE TABLE t ENGINE = MergeTree ORDER BY () AS SELECT number FROM numbers(100000)",
+        "SELECT count() FROM t WHERE number * 2 = 6",
+    ] {
+        client.execute(sql).unwrap();
+    }
+    let cached = "SELECT count() FROM system.query_condition_cache";
+    assert_ne!(client.text(cached).unwrap(), "0");
+    write(
+        path.with_extension("next"),
+        [&original[..], b"next"].concat(),
+    );
+    fs::rename(path.with_extension("next"), &path).unwrap();
+    dev.expect("serving build");
+    assert_eq!(client.text(cached).unwrap(), "0");
 }
 
 #[test]

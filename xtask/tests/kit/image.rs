@@ -1,6 +1,8 @@
 //! `docker/`: the image that ships the functions, and its compose file.
 
-use std::path::PathBuf;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
@@ -9,7 +11,7 @@ use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
 use crate::stand_ins::{self, Tag, docker, inspect};
-use crate::support::{kit, repository, run, wait_until, wall_binary};
+use crate::support::{Ran, kit, repository, run, wait_until, wall_binary, write};
 
 const PASSWORD: &str = "only for this test";
 
@@ -19,7 +21,7 @@ static TURN: Mutex<()> = Mutex::new(());
 /// A copy of `docker/` with the bundle in it, and the name of its build.
 fn context() -> (TempDir, String) {
     let directory = tempdir().unwrap();
-    let files = ["Dockerfile", "compose.yaml", "config.d"];
+    let files = ["Dockerfile", "compose.yaml", "config.d", "choose-wire"];
     run(Command::new("cp")
         .current_dir(repository().join("docker"))
         .arg("-r")
@@ -48,6 +50,61 @@ fn assert_serves(container: &str, build: &str) {
         client.text("SELECT wall_design_error('') IS NULL").unwrap(),
         "1"
     );
+    let workers = docker(&["exec", container, "ps", "-e", "-ww", "-o", "args"]);
+    assert!(
+        workers.contains("wall_design_error --wire fast"),
+        "{workers}"
+    );
+}
+
+/// Runs the image's build step on this bundle, for a `clickhouse` that claims this version.
+fn choose_wire(bundle: &Path, version: &str) -> Ran {
+    let tools = tempdir().unwrap();
+    let clickhouse = tools.path().join("clickhouse");
+    let banner = format!("ClickHouse server version {version} (official build).");
+    write(
+        &clickhouse,
+        format!("[ \"$*\" = 'server --version' ] && echo '{banner}'\n"),
+    );
+    fs::set_permissions(clickhouse, fs::Permissions::from_mode(0o755)).unwrap();
+    run(Command::new("sh")
+        .arg(repository().join("docker/choose-wire"))
+        .arg(bundle)
+        .env("PATH", format!("{}:/usr/bin:/bin", tools.path().display())))
+}
+
+#[test]
+fn the_wire_is_chosen_by_the_base_images_version() {
+    let (directory, _) = context();
+    let bundle = directory.path().join("bundle");
+    let xml = "clickhouse-udf_function.xml";
+    let (portable, fast) = (bundle.join(xml), bundle.join("fast").join(xml));
+    let chosen = |version| {
+        choose_wire(&bundle, version).exited(0);
+        fs::read(bundle.join("active").join(xml)).unwrap()
+    };
+    assert_ne!(fs::read(&portable).unwrap(), fs::read(&fast).unwrap());
+    for (version, expected) in [
+        ("24.8.14.39", &portable),
+        ("25.12.1.1", &portable),
+        ("26.6.9.1", &portable),
+        ("26.7.1.1", &fast),
+        ("26.11.1.1", &fast),
+        ("27.1.1.1", &fast),
+    ] {
+        assert!(chosen(version) == fs::read(expected).unwrap(), "{version}");
+    }
+    choose_wire(&bundle, "unknown")
+        .exited(1)
+        .said("cannot tell");
+
+    // As with `--oldest-clickhouse 26.7`. A released bundle has no `fast` either.
+    fs::rename(&fast, &portable).unwrap();
+    fs::remove_dir_all(bundle.join("fast")).unwrap();
+    assert!(chosen("26.11.1.1") == fs::read(&portable).unwrap());
+    choose_wire(&bundle, "26.3.1.1")
+        .exited(1)
+        .said("needs ClickHouse 26.7");
 }
 
 struct Container(String);

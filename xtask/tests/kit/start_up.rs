@@ -68,5 +68,5 @@ fn an_unknown_version_lists_the_known_ones() {
     let project = tempfile::tempdir().unwrap();
     start(project.path(), wall_binary(), &["--clickhouse", "23.1"])
         .exited(2)
-        .said("24.8, 25.8, 26.3, 26.11");
+        .said("24.8, 25.8, 26.3, 26.7, 26.11");
 }

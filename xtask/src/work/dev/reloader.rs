@@ -1,20 +1,25 @@
 //! Rebuilds after a save, and swaps the new build in.
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use super::sources::Sources;
-use crate::commands::ui;
-use crate::system::interrupt;
 use crate::work::build::Binaries;
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Manifest};
 use crate::work::engine::Server;
 use crate::work::project::Project;
 
 pub struct Reloader<'a> {
     builder: Builder<'a>,
     serving: Bundle,
+}
+
+pub enum Reload {
+    Unchanged,
+    /// With the signatures that differ.
+    Swapped {
+        removed: Vec<String>,
+        added: Vec<String>,
+    },
 }
 
 struct Builder<'a> {
@@ -49,51 +54,40 @@ impl<'a> Reloader<'a> {
         &self.serving
     }
 
-    /// If a file was saved: calls `starting`, rebuilds, and gives the lines that say how it went.
-    pub fn refresh(&mut self, server: &Server, starting: impl FnOnce()) -> Option<String> {
-        if !self.builder.sources.changed() {
-            return None;
-        }
-        starting();
-        let news = self.reload(server);
-        interrupt::wait_if_interrupted();
-        Some(news.unwrap_or_else(|error| {
-            let hash = &self.serving.manifest().hash;
-            let notice = ui::progress_line(format!("build {hash} keeps serving"));
-            ui::error_line(&error) + &notice
-        }))
+    /// Whether a file of the build has changed since the last call.
+    pub fn was_saved(&mut self) -> bool {
+        self.builder.sources.changed()
     }
 
-    fn reload(&mut self, server: &Server) -> Result<String> {
-        let started = Instant::now();
+    /// After an error, the build that was serving still is.
+    pub fn reload(&mut self, server: &Server) -> Result<Reload> {
         let bundle = self.builder.build()?;
         let (old, new) = (self.serving.manifest(), bundle.manifest());
         if new.hash == old.hash {
-            return Ok(ui::progress_line(format!(
-                "build {} is unchanged",
-                old.hash
-            )));
+            return Ok(Reload::Unchanged);
         }
         if let Err(error) = server.swap(&bundle) {
             server.swap(&self.serving)?;
             return Err(error);
         }
-        let seconds = started.elapsed().as_secs_f64();
-        let mut news = ui::progress_line(format!("serving build {} ({seconds:.1} s)", new.hash));
-        for (mark, these, others) in [('-', old, new), ('+', new, old)] {
-            for signature in these.functions.iter().map(|function| function.signature()) {
-                if !others
-                    .functions
-                    .iter()
-                    .any(|other| other.signature() == signature)
-                {
-                    news += &format!("  {mark} {signature}\n");
-                }
-            }
-        }
+        let (removed, added) = (signatures_only_in(old, new), signatures_only_in(new, old));
         self.serving = bundle;
-        Ok(news)
+        Ok(Reload::Swapped { removed, added })
     }
+}
+
+fn signatures_only_in(these: &Manifest, others: &Manifest) -> Vec<String> {
+    let signatures = |manifest: &Manifest| {
+        Vec::from_iter(
+            manifest
+                .functions
+                .iter()
+                .map(|function| function.signature()),
+        )
+    };
+    let (mut these, others) = (signatures(these), signatures(others));
+    these.retain(|signature| !others.contains(signature));
+    these
 }
 
 impl Builder<'_> {

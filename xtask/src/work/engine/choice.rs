@@ -1,4 +1,4 @@
-//! Which engine to use: the flags, and what `auto` makes of this machine.
+//! Which engine to use: what was asked for, and what `auto` makes of this machine.
 
 use anyhow::{Context, Result, anyhow, ensure};
 
@@ -8,34 +8,24 @@ use super::{DEFAULT_VERSION, Engine, Kind, embedded};
 use crate::system::notice;
 use crate::work::project::Project;
 
-#[derive(Clone, clap::Args)]
-pub struct EngineArgs {
-    /// How to run ClickHouse
-    #[arg(long, value_enum, default_value_t = EngineChoice::Auto)]
-    engine: EngineChoice,
-    /// The ClickHouse version; embedded has 24.8, 25.8, 26.3 and 26.11 [default: 26.11]
-    #[arg(long, value_name = "VERSION")]
-    clickhouse: Option<String>,
-    /// Run this image instead of clickhouse/clickhouse-server:VERSION; implies --engine docker
-    #[arg(long, value_name = "IMAGE")]
-    image: Option<String>,
+/// What a user asks for.
+pub struct Choice {
+    pub engine: Preference,
+    pub clickhouse: Option<String>,
+    pub image: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum EngineChoice {
-    /// docker when the daemon answers and already has the image, else embedded
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Preference {
     Auto,
-    /// The official image, pulled when absent
     Docker,
-    /// ClickHouse's in-process build, installed on first use
     Embedded,
-    /// The `clickhouse` executable on PATH
     Binary,
 }
 
-impl EngineArgs {
-    pub fn choose(&self, project: &Project) -> Result<Engine> {
-        use EngineChoice::{Auto, Binary, Docker, Embedded};
+impl Choice {
+    pub fn resolve(&self, project: &Project) -> Result<Engine> {
+        use Preference::{Auto, Binary, Docker, Embedded};
 
         ensure!(
             self.image.is_none() || matches!(self.engine, Auto | Docker),

@@ -12,8 +12,9 @@ use crate::work::project::Project;
 
 pub const USER: &str = "default";
 pub const CONFIG_FILE: &str = "config.xml";
-/// Where workers write their output and row counts, under `user_files_path`.
-pub const WORKER_DIR: &str = "udf";
+/// The macro that tells a query where workers write their output and row counts.
+pub const WORKER_DIR_MACRO: &str = "clickhouse_udf_worker_dir";
+const DEFAULT_TCP_PORT: u16 = 9000;
 
 /// Where a server keeps its files, as the server sees them.
 pub struct Layout {
@@ -25,10 +26,13 @@ pub struct Layout {
     pub log_dir: PathBuf,
 }
 
+#[derive(Clone)]
 pub struct ServerConfig {
     pub password: String,
-    /// The port on this machine's loopback, or 0 for a free one.
+    /// The HTTP port on this machine's loopback, or 0 for a free one.
     pub port: u16,
+    /// The port of the native protocol, as the server sees it. A container does not publish it.
+    pub tcp_port: Option<u16>,
     /// The project's own files for `config.d`, by name.
     pub extra: Vec<(PathBuf, String)>,
     /// Whether workers write down their row counts and what they print.
@@ -60,6 +64,11 @@ impl Layout {
     fn user_files_dir(&self) -> PathBuf {
         self.data_dir.join("user_files")
     }
+
+    /// A server lets `file()` read only under `user_files_path`. The embedded engine reads anywhere.
+    fn worker_dir(&self) -> PathBuf {
+        self.user_files_dir().join("udf")
+    }
 }
 
 impl ServerConfig {
@@ -70,6 +79,7 @@ impl ServerConfig {
         Ok(Self {
             password: hex::encode(secret),
             port: 0,
+            tcp_port: None,
             extra: Vec::new(),
             has_worker_files: true,
         })
@@ -99,7 +109,7 @@ impl ServerConfig {
         // Else a real server forks, and the process that we hold is only its watchdog.
         let mut variables = vec![("CLICKHOUSE_WATCHDOG_ENABLE", "0".to_owned())];
         if self.has_worker_files {
-            let directory = layout.user_files_dir().join(WORKER_DIR);
+            let directory = layout.worker_dir();
             let names = ["CLICKHOUSE_UDF_LOG_DIR", "CLICKHOUSE_UDF_ROW_COUNT_DIR"];
             variables.extend(names.map(|name| (name, directory.display().to_string())));
         }
@@ -115,9 +125,12 @@ impl ServerConfig {
     ) -> Result<Vec<(PathBuf, String)>> {
         let directory = |path: PathBuf| path.join("");
         // A system log table such as query_log exists only where the config declares it.
-        let config = json!({
+        let mut config = json!({
             "listen_host": listen_host,
             "http_port": http_port,
+            "tcp_port": self.tcp_port.unwrap_or(DEFAULT_TCP_PORT),
+            // Else the embedded engine invites every web page to send it credentials.
+            "http_options_response": {},
             "timezone": "UTC",
             "path": directory(layout.data_dir.clone()),
             "tmp_path": directory(layout.data_dir.join("tmp")),
@@ -136,7 +149,7 @@ impl ServerConfig {
             "mark_cache_size": 536_870_912,
             "default_profile": "default",
             "access_control_path": directory(layout.data_dir.join("access")),
-            // Here and not in a users.xml, which the embedded engine would apply to its own login.
+            // Here and not in a users.xml, so that the project's files can add to them.
             "profiles": { "default": {} },
             "quotas": { "default": {} },
             "users": { USER: {
@@ -147,6 +160,9 @@ impl ServerConfig {
                 "access_management": 1,
             }},
         });
+        if self.has_worker_files {
+            config["macros"] = json!({ WORKER_DIR_MACRO: layout.worker_dir() });
+        }
         let mut files = vec![(CONFIG_FILE.into(), xml::document(&Root(config))?)];
         files.extend(self.extra.iter().cloned());
         Ok(files)

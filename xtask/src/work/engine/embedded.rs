@@ -1,4 +1,4 @@
-//! ClickHouse's in-process build, behind a front that acts as the `clickhouse` executable.
+//! ClickHouse's in-process build, and the Python program that starts it as `clickhouse server`.
 
 use std::path::{Path, PathBuf};
 
@@ -16,24 +16,36 @@ macro_rules! engines {
     };
 }
 
-macro_rules! front_files {
+macro_rules! program_files {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../python/front/", $name)))),*]
+        [$(($name, include_str!(concat!("../../../python/embedded/", $name)))),*]
     };
 }
 
-static ENGINES: [(&str, Requirements); 4] = engines!("24.8", "25.8", "26.3", "26.11");
-const FRONT: [(&str, &str); 6] = front_files!(
+static ENGINES: [(&str, Requirements); 5] = engines!("24.8", "25.8", "26.3", "26.7", "26.11");
+/// These cannot open ClickHouse's own listeners, so Python serves HTTP for them.
+const BEHIND_THE_FRONT: [&str; 3] = ["24.8", "25.8", "26.3"];
+const PROGRAM: [(&str, &str); 12] = program_files!(
     "__main__.py",
-    "engine.py",
-    "http_interface.py",
+    "first_login.py",
+    "library.py",
+    "listeners.py",
+    "overlay.py",
     "server_config.py",
-    "sessions.py",
-    "statement.py"
+    "front/__init__.py",
+    "front/engine.py",
+    "front/http_interface.py",
+    "front/parameters.py",
+    "front/sessions.py",
+    "front/statement.py"
 );
 
 pub fn versions() -> impl Iterator<Item = &'static str> {
     ENGINES.iter().map(|(version, _)| *version)
+}
+
+pub fn has_listeners(version: &str) -> bool {
+    !BEHIND_THE_FRONT.contains(&version)
 }
 
 pub fn requirements(version: &str) -> Result<&'static Requirements> {
@@ -46,11 +58,11 @@ pub fn requirements(version: &str) -> Result<&'static Requirements> {
         })
 }
 
-/// Installs the engine if need be, puts the front in `directory`, and gives the words that stand
-/// for `clickhouse` on a command line.
+/// Installs the engine if need be, puts the program in `directory`, and gives the words that
+/// stand for `clickhouse` on a command line.
 pub fn command_line(version: &str, directory: &Path) -> Result<Vec<PathBuf>> {
     let python = requirements(version)?.install()?;
-    for (name, source) in FRONT {
+    for (name, source) in PROGRAM {
         files::replace(&directory.join(name), source.as_bytes(), files::READABLE)?;
     }
     Ok(vec![python, "-I".into(), directory.to_owned()])

@@ -1,4 +1,4 @@
-//! A server that is a process on this machine: the embedded front, or a `clickhouse` executable.
+//! A server that is a process on this machine: the embedded engine, or a `clickhouse` executable.
 
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpListener};
@@ -28,6 +28,7 @@ pub struct LocalServer {
     // In this order: the process ends before its directory goes.
     process: Supervised,
     scratch: Scratch,
+    tcp_port: Option<u16>,
 }
 
 impl LocalServer {
@@ -66,7 +67,9 @@ impl LocalServer {
         let scratch = Scratch::new()?;
         let root = scratch.path();
         let words = match program {
-            Program::Embedded { version } => embedded::command_line(version, &root.join("front"))?,
+            Program::Embedded { version } => {
+                embedded::command_line(version, &root.join("embedded"))?
+            }
             Program::Executable(path) => vec![path.to_path_buf()],
         };
         let layout = Layout::under(root);
@@ -75,9 +78,16 @@ impl LocalServer {
         if let Some(bundle) = bundle {
             bundle.write_to(&layout.bundle_dir)?;
         }
-        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, config.port))
-            .and_then(|listener| listener.local_addr())
-            .with_context(|| format!("cannot listen on port {} of 127.0.0.1", config.port))?;
+        let (http, tcp) = (
+            reserve(config.port)?,
+            reserve(config.tcp_port.unwrap_or(0))?,
+        );
+        let (address, tcp_port) = (http.local_addr()?, tcp.local_addr()?.port());
+        drop((http, tcp));
+        let config = ServerConfig {
+            tcp_port: Some(tcp_port),
+            ..config.clone()
+        };
         for (path, text) in config.files(&layout, &address.ip().to_string(), address.port())? {
             files::replace(
                 &layout.config_dir.join(path),
@@ -102,8 +112,28 @@ impl LocalServer {
         }
         let process = Supervised::spawn(command, Some(root))?;
         let client = Client::new(&format!("http://{address}"), USER, &config.password)?;
-        Ok((Self { process, scratch }, client))
+        let server = Self {
+            process,
+            scratch,
+            tcp_port: program.serves_tcp().then_some(tcp_port),
+        };
+        Ok((server, client))
     }
+}
+
+impl Program<'_> {
+    fn serves_tcp(&self) -> bool {
+        match self {
+            Self::Embedded { version } => embedded::has_listeners(version),
+            Self::Executable(_) => true,
+        }
+    }
+}
+
+/// Holds this port of loopback, or for 0 a free one, until the listener is dropped.
+pub fn reserve(port: u16) -> Result<TcpListener> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+        .with_context(|| format!("cannot listen on port {port} of 127.0.0.1"))
 }
 
 impl Instance for LocalServer {
@@ -113,6 +143,10 @@ impl Instance for LocalServer {
 
     fn local_layout(&self) -> Option<Layout> {
         Some(self.layout())
+    }
+
+    fn tcp_port(&self) -> Option<u16> {
+        self.tcp_port
     }
 
     fn log(&self) -> String {

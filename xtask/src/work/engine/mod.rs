@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-pub use choice::EngineArgs;
+pub use choice::{Choice, Preference};
 use config::ServerConfig;
 use docker::Image;
 use local::{LocalServer, Program};
@@ -65,7 +65,7 @@ impl Engine {
 
     pub fn start(&self, bundle: &Bundle) -> Result<Server> {
         let (instance, client) = self.launch()?;
-        let version = client.text("SELECT version()")?;
+        let version = client.version()?;
         if let Some(required) = &self.required_version {
             ensure!(
                 format!("{version}.").starts_with(&format!("{required}.")),

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, anyhow, bail};
 
 use super::config::Layout;
-use crate::system::files::{self, Scratch};
 use crate::system::wording;
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Wire};
 use crate::work::engine::registration;
 use crate::work::sql::client::Client;
 
@@ -27,6 +26,10 @@ pub trait Instance: Send + Sync {
     fn local_layout(&self) -> Option<Layout> {
         None
     }
+    /// The port of the native protocol, if it is open on this machine's loopback.
+    fn tcp_port(&self) -> Option<u16> {
+        None
+    }
     /// Leaves the server running, and gives the shell command that removes it.
     fn keep(self: Box<Self>) -> Result<String>;
 }
@@ -34,18 +37,20 @@ pub trait Instance: Send + Sync {
 pub struct Server {
     instance: Box<dyn Instance>,
     client: Client,
+    wire: Wire,
     swaps: AtomicU64,
 }
 
 impl Server {
-    /// Takes a server that answers, and loads the bundle into it.
+    /// Takes a server that answers, and loads the bundle into it, on the wire for its version.
     pub fn new(instance: Box<dyn Instance>, client: Client, bundle: &Bundle) -> Result<Self> {
         let server = Self {
             instance,
+            wire: Wire::for_server(&client.version()?),
             client,
             swaps: AtomicU64::new(0),
         };
-        server.swap(bundle)?;
+        server.load(bundle)?;
         Ok(server)
     }
 
@@ -53,8 +58,29 @@ impl Server {
         &self.client
     }
 
+    pub fn tcp_port(&self) -> Option<u16> {
+        self.instance.tcp_port()
+    }
+
+    pub fn local_layout(&self) -> Option<Layout> {
+        self.instance.local_layout()
+    }
+
     /// Loads another build without a restart.
     pub fn swap(&self, bundle: &Bundle) -> Result<()> {
+        self.load(bundle)?;
+        // These hold the old build's answers, and the rows that its filters rejected.
+        self.client.execute("SYSTEM DROP QUERY CACHE")?;
+        let has_condition_cache =
+            "SELECT count() FROM system.settings WHERE name = 'use_query_condition_cache'";
+        if self.client.text(has_condition_cache)? == "1" {
+            self.client.execute("SYSTEM DROP QUERY CONDITION CACHE")?;
+        }
+        Ok(())
+    }
+
+    fn load(&self, bundle: &Bundle) -> Result<()> {
+        let bundle = &bundle.on_wire(self.wire)?;
         registration::ensure_no_built_in_name(&self.client, bundle.manifest())?;
         // ClickHouse ignores XML whose mtime, in whole seconds, is what it was.
         let swaps = self.swaps.fetch_add(1, Ordering::Relaxed) + 1;
@@ -76,50 +102,9 @@ impl Server {
         self.instance.log()
     }
 
-    /// Leaves the server running, and says how to query and remove it.
+    /// Leaves the server running, and gives the shell command that removes it.
     pub fn keep(self) -> Result<String> {
-        let scratch = Scratch::new()?;
-        let curl = self.write_curl_config(&scratch)?;
-        let remove = self.instance.keep()?;
-        let directory = scratch.keep();
-        Ok(format!(
-            "ClickHouse is still running at {}\n  query:  {curl}\n  remove: {remove}; rm -r {}",
-            self.client.url(),
-            wording::shell_word(&directory)
-        ))
-    }
-
-    /// Puts the URL and the password in a private file, and gives a command that uses it.
-    pub fn write_curl_config(&self, scratch: &Scratch) -> Result<String> {
-        let (client, path) = (&self.client, scratch.path().join("curlrc"));
-        let config = format!(
-            "url = \"{}\"\nuser = \"{}:{}\"\n",
-            client.url(),
-            client.user(),
-            client.password()
-        );
-        files::replace(&path, config.as_bytes(), files::PRIVATE)?;
-        Ok(format!(
-            "curl -sS -K {} -d 'SELECT version()'",
-            wording::shell_word(&path)
-        ))
-    }
-
-    /// Puts the password in a private file, and gives a command that deploys to this server.
-    pub fn write_deploy_command(&self, scratch: &Scratch) -> Result<Option<String>> {
-        let Some(layout) = self.instance.local_layout() else {
-            return Ok(None);
-        };
-        let password = scratch.path().join("password");
-        files::replace(&password, self.client.password().as_bytes(), files::PRIVATE)?;
-        let [password, scripts, config] = [password, layout.scripts_dir(), layout.bundle_dir]
-            .map(|path| wording::shell_word(&path));
-        Ok(Some(format!(
-            "CLICKHOUSE_USER={} CLICKHOUSE_PASSWORD=$(cat {password}) \
-             cargo udf deploy --url {} --scripts-dir {scripts} --config-dir {config}",
-            self.client.user(),
-            self.client.url()
-        )))
+        self.instance.keep()
     }
 
     fn ensure_serving(&self, bundle: &Bundle) -> Result<()> {

@@ -153,6 +153,11 @@ impl Client {
             .collect()
     }
 
+    /// Such as `26.11.1.2`.
+    pub fn version(&self) -> Result<String> {
+        self.text("SELECT version()")
+    }
+
     /// Runs `INSERT INTO t FORMAT f` with these rows, which may be a stream.
     pub fn insert(&self, statement: &str, rows: impl Into<Body>) -> Result<()> {
         self.with("query", statement).send(rows.into()).map(drop)

@@ -121,6 +121,13 @@ impl Cluster {
         cluster
     }
 
+    /// Has the kit log in to the first node as this user.
+    pub fn log_in_as(&mut self, user: &str, password: &str) {
+        let variables = [("CLICKHOUSE_USER", user), ("PASSWORD_0", password)];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        self.project.environment.extend(variables);
+    }
+
     /// Writes the settings anew, with a change to each node's.
     pub fn configure(&self, change: impl Fn(usize, &mut Value)) {
         let settings = |(index, node): (usize, &TestServer)| {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
-use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
+use clickhouse_udf_kit::testing::{DEFAULT_VERSION, Setup};
 use serde_json::{Value, json};
 
 use super::builds::{Build, Release};
@@ -69,24 +69,12 @@ fn the_session_prints_what_the_page_shows() {
     cluster.assert_serves(&old);
 }
 
-/// The embedded engine enforces the grants of a `users.xml` on its own login.
+/// The kit logs in as a user with only these grants.
 fn node_with(grants: &[String]) -> Cluster {
-    let queries = Vec::from_iter(grants.iter().map(|grant| format!("<query>{grant}</query>")));
-    let users = format!(
-        "<clickhouse><profiles><default/></profiles><users><default><no_password/>\
-         <networks><ip>::/0</ip></networks><profile>default</profile>\
-         <grants>{}</grants></default></users></clickhouse>",
-        queries.concat()
-    );
-    let config = "<clickhouse><user_directories><users_xml><path>users.xml</path></users_xml>\
-                  </user_directories></clickhouse>";
-    let files = [
-        ("users.xml", users.as_str()),
-        ("config.d/users.xml", config),
-    ];
-    Cluster::of(vec![
-        TestServer::configured(DEFAULT_VERSION, &files).unwrap(),
-    ])
+    let setup = Setup::new(DEFAULT_VERSION).user("deployer", "secret", grants);
+    let mut cluster = Cluster::of(vec![setup.start().unwrap()]);
+    cluster.log_in_as("deployer", "secret");
+    cluster
 }
 
 #[test]
@@ -96,12 +84,8 @@ fn the_grants_are_enough_and_the_one_to_reload_is_checked_first() {
     let [first, second] = [Release::First, Release::Grown].map(Build::new);
 
     let cluster = node_with(&grants);
-    assert!(
-        cluster.nodes[0]
-            .client()
-            .execute("CREATE DATABASE other")
-            .is_err()
-    );
+    let deployer = cluster.nodes[0].client_as("deployer", "secret").unwrap();
+    deployer.execute("CREATE DATABASE other").unwrap_err();
     for ran in [
         cluster.deploy(&first),
         cluster.deploy(&second),

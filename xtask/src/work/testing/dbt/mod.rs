@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod report;
+#[cfg(feature = "testing")]
 pub mod session;
 
 use std::fs::{self, File};

@@ -1,7 +1,7 @@
 """Turns a request's `query` parameter and body into what the engine is given.
 
-SQL passes unchanged. The rows of `INSERT ... FORMAT` travel in a file, because in process the
-engine ends inline data at the first blank line, even inside binary data.
+`INSERT ... FORMAT` is rewritten to read its rows from a file, because in process the engine ends
+inline data at the first blank line, even inside binary data. Other SQL passes unchanged.
 """
 
 import os
@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from engine import Connection, quote
+from front.engine import Connection, quote
 
 LEADING_COMMENTS = rb"(?:\s|--[^\n]*\n|/\*(?:(?!\*/).)*\*/)*"
 _NAME = rb"(?:\w+|`(?:[^`\\]|\\.)*`|\"(?:[^\"\\]|\\.)*\")"

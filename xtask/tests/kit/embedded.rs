@@ -1,8 +1,11 @@
-//! The embedded front behaves as ClickHouse's HTTP interface does.
+//! Every embedded engine behaves as a server does over HTTP, by its own listener or by the front.
+
+use std::fs;
+use std::process::Command;
 
 use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, ServerError, TestServer};
 
-use crate::support::wait_until;
+use crate::support::{run, wait_until, wall_binary};
 
 #[test]
 fn on_the_default_version() {
@@ -18,13 +21,13 @@ fn on_older_versions() {
 }
 
 fn check(version: &str) {
-    let server = TestServer::start(version, &[]).unwrap();
+    let server = TestServer::start(version, &[wall_binary().to_owned()]).unwrap();
     let client = server.client();
     assert!(
         client
-            .text("SELECT version()")
+            .version()
             .unwrap()
-            .starts_with(version)
+            .starts_with(&format!("{version}."))
     );
     assert_eq!(client.text("SELECT timezone()").unwrap(), "UTC");
     assert_eq!(client.url().host_str(), Some("127.0.0.1"));
@@ -36,8 +39,13 @@ fn check(version: &str) {
     inserted_bytes_arrive_whole(client);
     a_dropped_table_is_removed(client);
     the_default_database_holds_a_refreshable_view(client);
-    assert!(testing::rows_sent(client).unwrap().is_empty());
-    assert!(testing::printed(client).unwrap().is_empty());
+    a_dictionary_logs_in(client);
+    clickhouse_connect_calls_a_function(client);
+    rows_are_counted_or_it_is_an_error(&server);
+    assert_eq!(server.tcp_port().is_some(), testing::has_listeners(version));
+    if !testing::has_listeners(version) {
+        the_front_refuses_what_it_does_not_implement(client);
+    }
 }
 
 const BLOCK_SIZE: &str = "SELECT getSetting('max_block_size')";
@@ -47,7 +55,7 @@ fn a_wrong_password_is_refused(client: &Client) {
         let stranger = Client::new(client.url().as_str(), "default", password).unwrap();
         let error = stranger.execute("SELECT 1").unwrap_err();
         assert!(
-            error.to_string().contains("AUTHENTICATION_FAILED"),
+            error.to_string().contains("Authentication failed"),
             "{error}"
         );
     }
@@ -164,4 +172,66 @@ fn the_default_database_holds_a_refreshable_view(client: &Client) {
     wait_until("the view has its row", || {
         (client.text("SELECT n FROM refreshed")).is_ok_and(|rows| rows == "7")
     });
+}
+
+fn a_dictionary_logs_in(client: &Client) {
+    let create = format!(
+        "CREATE DICTIONARY default.squares (n UInt64, square UInt64) PRIMARY KEY n
+         SOURCE(CLICKHOUSE(USER 'default' PASSWORD '{}' QUERY 'SELECT 3 AS n, 9 AS square'))
+         LAYOUT(HASHED()) LIFETIME(0)",
+        client.password()
+    );
+    client.execute(&create).unwrap();
+    let lookup = "SELECT dictGet('default.squares', 'square', 3)";
+    assert_eq!(client.text(lookup).unwrap(), "9");
+}
+
+fn clickhouse_connect_calls_a_function(client: &Client) {
+    let script = "import os, sys, clickhouse_connect
+client = clickhouse_connect.get_client(
+    host='127.0.0.1', port=int(sys.argv[1]), password=os.environ['PASSWORD'])
+result = client.query('SELECT wall_design_error(key) IS NULL FROM values(%s, %s, %s)',
+    ['key String', '', 'x'], settings={'query_id': 'mine'})
+print(result.result_rows, result.query_id)";
+    run(Command::new(testing::dbt_python().unwrap())
+        .args(["-c", script, &client.url().port().unwrap().to_string()])
+        .env("PASSWORD", client.password()))
+    .exited(0)
+    .said("[(1,), (0,)] mine\n");
+}
+
+fn rows_are_counted_or_it_is_an_error(server: &TestServer) {
+    let client = server.client();
+    let call = "SELECT wall_summary(toString(number)) FROM numbers(3)";
+    client.execute(call).unwrap();
+    assert_eq!(testing::rows_sent(client).unwrap()["wall_summary"], 3);
+    assert!(testing::printed(client).unwrap().is_empty());
+
+    // Workers cannot write where a file is in their directory's place.
+    let directory = server.functions_dir().with_file_name("data/user_files/udf");
+    fs::remove_dir_all(&directory).unwrap();
+    fs::write(&directory, "").unwrap();
+    client.execute(call).unwrap();
+    let error = testing::rows_sent(client).unwrap_err();
+    assert!(error.to_string().starts_with("cannot count the rows"));
+    testing::printed(client).unwrap_err();
+}
+
+fn the_front_refuses_what_it_does_not_implement(client: &Client) {
+    for (name, complaint) in [
+        ("client_protocol_version", "NOT_IMPLEMENTED"),
+        ("close_session", "NOT_IMPLEMENTED"),
+        ("compress", "NOT_IMPLEMENTED"),
+        ("quota_key", "NOT_IMPLEMENTED"),
+        ("role", "NOT_IMPLEMENTED"),
+        ("unheard_of", "UNKNOWN_SETTING"),
+    ] {
+        let error = client.with(name, 1).execute("SELECT 1").unwrap_err();
+        let error = error.to_string();
+        assert!(error.contains(name) && error.contains(complaint), "{error}");
+    }
+    // The answer has no block info, which tells clickhouse-connect not to send a revision again.
+    let probe = client.with("client_protocol_version", 54405);
+    let answer = probe.bytes("SELECT 1 AS check\n FORMAT Native").unwrap();
+    assert_eq!(answer, b"\x01\x01\x05check\x05UInt8\x01");
 }

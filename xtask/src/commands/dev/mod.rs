@@ -1,11 +1,13 @@
+mod input;
+mod prompt;
+
 use anyhow::Result;
 
-use super::Outcome;
 use super::binary_args::BinaryArgs;
-use crate::commands::ui;
+use super::engine_args::EngineArgs;
+use super::{Outcome, access, ui};
 use crate::system::files::Scratch;
-use crate::work::dev::{self, Reloader};
-use crate::work::engine::EngineArgs;
+use crate::work::dev::Reloader;
 use crate::work::project::Project;
 use crate::work::testing::scenario;
 
@@ -35,19 +37,12 @@ impl Dev {
         }
 
         let credentials = Scratch::new()?;
-        let curl = server.write_curl_config(&credentials)?;
-        let connection = dev::write_connection(server.client(), &credentials)?;
-        println!("url:     {}", server.client().url());
-        println!("curl:    {curl}");
-        println!("python:  clickhouse_connect.get_client(**json.load(open({connection:?})))");
-        if let Some(command) = server.write_deploy_command(&credentials)? {
-            println!("deploy:  {command}");
-        }
+        print!("{}", access::instructions(&server, &credentials)?);
         let manifest = reloader.bundle().manifest();
         for function in &manifest.functions {
             println!("  {}", function.signature());
         }
         ui::progress(format!("serving build {}", manifest.hash));
-        dev::serve(&server, reloader).map_err(|error| server.explain(error))
+        prompt::serve(&server, reloader).map_err(|error| server.explain(error))
     }
 }

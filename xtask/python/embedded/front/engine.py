@@ -3,20 +3,30 @@
 import contextlib
 import ctypes
 import functools
-import importlib.machinery
-import importlib.util
 import os
 import re
 import threading
-import time
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+import library
+from overlay import Elements, Overlay
 from server_config import ServerConfig
 
-ACCESS_DENIED = "497"
 FIRST_VERSION_WITH_SEVERAL_CONNECTIONS = (26, 3)
+# The front has checked the password. This user takes any, such as the one that a dictionary gives.
+OWN_USERS: Elements = {
+    "profiles": {"default": {}},
+    "users": {
+        "default": {
+            "no_password": {},
+            "networks": {"ip": "::/0"},
+            "profile": "default",
+            "named_collection_control": 1,
+        }
+    },
+}
 
 
 class QueryError(Exception):
@@ -42,10 +52,10 @@ def quote(text: str, mark: str = "'") -> str:
 class Connection:
     """Serves one request at a time: hold `lock` while using it."""
 
-    def __init__(self, library: ModuleType, address: str) -> None:
-        self._library = library
+    def __init__(self, chdb: ModuleType, address: str) -> None:
+        self._library = chdb
         self._address = address
-        self._raw: Any = library.connect(address)
+        self._raw: Any = chdb.connect(address)
         self.lock = threading.RLock()
         self.database: str | None = None
 
@@ -53,7 +63,7 @@ class Connection:
         try:
             result = self._raw.query(sql, output_format)
         except (RuntimeError, UnicodeDecodeError) as error:
-            # Up to 26.3, what a failed query left in the output buffer spoils the next result.
+            # What a failed query left in the output buffer spoils the next result.
             with contextlib.suppress(RuntimeError):
                 self._raw.query("SELECT 1", "TabSeparated")
             # chDB fails to decode its own message when that quotes binary data.
@@ -100,17 +110,13 @@ class Connection:
 
 class Engine:
     def __init__(self, config: ServerConfig) -> None:
-        # 25.8 and 26.3 start the task that removes dropped tables only if `metadata` exists.
-        for directory in (config.data_dir / "metadata", config.tmp_dir, config.user_files_dir):
-            directory.mkdir(parents=True, exist_ok=True)
-        # In process, the engine takes its zone from TZ and resolves file() against the
-        # working directory.
-        if config.timezone:
-            os.environ["TZ"] = config.timezone
-            time.tzset()
-        self._library = _load_library()
+        self._library = library.load()
+        overlay = Overlay(config)
+        additions: Elements = {"users_config": overlay.write("users.xml", OWN_USERS)}
+        file = overlay.extend("config.xml", config.file, additions)
+        # In process, the engine resolves file() against the working directory.
         os.chdir(config.user_files_dir)
-        self._address = f"{config.data_dir}?config-file={config.file}&log-level={config.log_level}"
+        self._address = f"{config.data_dir}?config-file={file}&log-level={config.log_level}"
         # The engine stops with its last connection, so this one stays open.
         self._first = Connection(self._library, self._address)
         self._first.start_catalog_tasks()
@@ -119,16 +125,9 @@ class Engine:
 
     def _make_default_database_atomic(self) -> None:
         """As a server's is. chDB's own cannot hold a refreshable view, nor on 24.8 a rename."""
-        if self._first.text("SHOW TABLES FROM default"):
-            return
-        # The first time this only checks the grant, which a config may have taken away.
-        create = "CREATE DATABASE IF NOT EXISTS default"
-        try:
-            for sql in (create, "USE system", "DROP DATABASE default", create):
+        if not self._first.text("SHOW TABLES FROM default"):
+            for sql in ("USE system", "DROP DATABASE default", "CREATE DATABASE default"):
                 self._first.query(sql)
-        except QueryError as error:
-            if error.code != ACCESS_DENIED:
-                raise
 
     def connect(self) -> Connection:
         if self._first.version < FIRST_VERSION_WITH_SEVERAL_CONNECTIONS:
@@ -139,15 +138,3 @@ class Engine:
         if connection is not self._first:
             with connection.lock:
                 connection.close()
-
-
-def _load_library() -> ModuleType:
-    """Loads chDB's extension alone: its package imports pandas and pyarrow, unused here."""
-    package = importlib.util.find_spec("chdb")
-    locations = package.submodule_search_locations if package else None
-    spec = importlib.machinery.PathFinder.find_spec("_chdb", locations or [])
-    if spec is None or spec.loader is None:
-        raise SystemExit("chDB is not installed in this Python environment")
-    library = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(library)
-    return library

@@ -1,4 +1,4 @@
-"""The few settings of config.xml that the front needs. The engine reads the rest itself."""
+"""The few settings of config.xml that Python needs. The engine reads the rest itself."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,8 +9,11 @@ from xml.etree import ElementTree
 @dataclass(frozen=True)
 class ServerConfig:
     file: Path
+    # As on a server, this is `file` unless that names another.
+    users_file: Path
     listen_host: str
     http_port: int
+    has_tcp_port: bool
     data_dir: Path
     tmp_dir: Path
     user_files_dir: Path
@@ -27,18 +30,20 @@ class ServerConfig:
             return next((value.strip() for value in reversed(values) if value), default)
 
         data_dir = Path(setting("path", "/var/lib/clickhouse")).resolve()
-        users_file = file.with_name("users.xml")
-        users = documents + (_with_overrides(users_file) if users_file.exists() else [])
+        users_name = setting("users_config", setting("user_directories/users_xml/path", file.name))
+        users_file = file.parent / users_name
         return ServerConfig(
             file=file,
+            users_file=users_file,
             listen_host=setting("listen_host", "127.0.0.1"),
             http_port=int(setting("http_port", "8123")),
+            has_tcp_port=bool(setting("tcp_port", "")),
             data_dir=data_dir,
             tmp_dir=Path(setting("tmp_path", str(data_dir / "tmp"))).resolve(),
             user_files_dir=Path(setting("user_files_path", str(data_dir / "user_files"))).resolve(),
             log_level=setting("logger/level", "information"),
             timezone=setting("timezone", "") or None,
-            password_sha256=_passwords(users),
+            password_sha256=_passwords(_with_overrides(users_file)),
         )
 
 
@@ -46,10 +51,13 @@ def sha256_hex(password: str) -> str:
     return hashlib.sha256(password.encode()).hexdigest()
 
 
+def overrides_of(file: Path) -> list[Path]:
+    return sorted(file.with_suffix(".d").glob("*.xml"))
+
+
 def _with_overrides(file: Path) -> list[ElementTree.Element]:
-    files = [file, *sorted(file.with_suffix(".d").glob("*.xml"))]
     documents = []
-    for path in files:
+    for path in [file, *overrides_of(file)]:
         try:
             documents.append(ElementTree.parse(path).getroot())
         except (OSError, ElementTree.ParseError) as error:
@@ -63,7 +71,7 @@ def _passwords(documents: list[ElementTree.Element]) -> dict[str, str]:
         for user in document.iterfind("users/*"):
             if "remove" in user.attrib:
                 passwords.pop(user.tag, None)
-            elif (digest := user.findtext("password_sha256_hex")) is not None:
+            elif digest := user.findtext("password_sha256_hex"):
                 passwords[user.tag] = digest.strip().lower()
             elif (password := user.findtext("password")) is not None:
                 passwords[user.tag] = sha256_hex(password)

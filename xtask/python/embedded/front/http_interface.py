@@ -4,41 +4,20 @@ import base64
 import hmac
 import io
 import json
-import socket
 import tempfile
 import uuid
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import IO
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote_plus, urlsplit
 
-from engine import Engine, QueryError, Result, quote
 from server_config import ServerConfig, sha256_hex
-from sessions import Session, Sessions
-from statement import statement
 
-# Every other parameter is a setting.
-TRANSPORT_PARAMETERS = {
-    "buffer_size",
-    "client_protocol_version",
-    "close_session",
-    "database",
-    "default_format",
-    "enable_http_compression",
-    "http_headers_progress_interval_ms",
-    "http_write_exception_in_output_format",
-    "password",
-    "query",
-    "query_id",
-    "quota_key",
-    "send_progress_in_http_headers",
-    "session_check",
-    "session_id",
-    "session_timeout",
-    "stacktrace",
-    "user",
-    "wait_end_of_query",
-}
+from front.engine import Engine, QueryError, Result, quote
+from front.parameters import settings
+from front.sessions import Session, Sessions
+from front.statement import statement
+
 CHUNK_BYTES = 1 << 20
 AUTHENTICATION_FAILED = (
     "Code: 516. DB::Exception: Authentication failed: password is incorrect, "
@@ -46,15 +25,17 @@ AUTHENTICATION_FAILED = (
 )
 
 
+def serve(config: ServerConfig) -> None:
+    Server(config, Engine(config)).serve_forever()
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, config: ServerConfig, engine: Engine, sessions: Sessions) -> None:
+    def __init__(self, config: ServerConfig, engine: Engine) -> None:
         self.config = config
         self.engine = engine
-        self.sessions = sessions
-        if ":" in config.listen_host:
-            self.address_family = socket.AF_INET6
+        self.sessions = Sessions(engine)
         super().__init__((config.listen_host, config.http_port), Handler)
 
 
@@ -90,13 +71,12 @@ class Handler(BaseHTTPRequestHandler):
         headers = {
             "X-ClickHouse-Summary": json.dumps(summary),
             "X-ClickHouse-Timezone": self.server.engine.timezone,
-            "X-ClickHouse-Query-Id": str(uuid.uuid4()),
+            "X-ClickHouse-Query-Id": quote_plus(parameters.get("query_id") or str(uuid.uuid4())),
         }
         self._respond(HTTPStatus.OK, result.body, headers)
 
     def _run(self, parameters: dict[str, str]) -> Result:
         sessions, tmp_dir = self.server.sessions, self.server.config.tmp_dir
-        settings = {k: v for k, v in parameters.items() if k not in TRANSPORT_PARAMETERS}
         output_format = self.headers.get("X-ClickHouse-Format") or parameters.get("default_format")
         database = self.headers.get("X-ClickHouse-Database") or parameters.get("database")
         query = parameters.get("query", "").encode(errors="surrogateescape")
@@ -109,7 +89,11 @@ class Handler(BaseHTTPRequestHandler):
             content = self._decompressed(body, session)
             with statement(query, content, tmp_dir, session.connection) as sql:
                 return sessions.run(
-                    session, sql, output_format or "TabSeparated", database, settings
+                    session,
+                    sql,
+                    output_format or "TabSeparated",
+                    database,
+                    settings(parameters, sql),
                 )
 
     def _receive(self, body: IO[bytes]) -> None:

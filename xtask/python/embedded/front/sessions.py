@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from engine import Connection, Engine, QueryError, Result, quote
-from statement import LEADING_COMMENTS
+from front.engine import Connection, Engine, QueryError, Result, quote
+from front.statement import LEADING_COMMENTS
 
 CHANGES_SESSION = re.compile(LEADING_COMMENTS + rb"(SET|USE)\b", re.IGNORECASE | re.DOTALL)
 DEFAULT_DATABASE = "default"
@@ -133,7 +133,6 @@ def _set(connection: Connection, values: Settings) -> None:
 
 
 def _changed_settings(connection: Connection) -> Settings:
-    # `database` is a setting from 26.11 on, and is tracked apart.
-    sql = "SELECT name, value FROM system.settings WHERE changed AND name != 'database'"
+    sql = "SELECT name, value FROM system.settings WHERE changed"
     rows = connection.query(sql, "JSONCompactEachRow").body.splitlines()
     return dict(json.loads(row) for row in rows)

@@ -1,0 +1,59 @@
+//! Real engines for this repository's own tests and benchmarks. Not a stable interface.
+
+mod server;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+pub use server::{Setup, TestServer};
+
+pub use crate::work::bundle::{Bundle, Manifest, Wire};
+pub use crate::work::engine::DEFAULT_VERSION;
+pub use crate::work::engine::embedded::{has_listeners, versions};
+pub use crate::work::engine::worker_files::{printed, rows_sent};
+pub use crate::work::sql::client::{Client, ServerError};
+pub use crate::work::testing::dbt::session::DbtSession;
+
+use crate::system::files;
+use crate::work::build::Cargo;
+use crate::work::engine::embedded;
+use crate::work::project::Project;
+
+/// Builds a binary of the workspace at `root` as `package` does.
+pub fn build_release(root: &Path, binary: &str) -> Result<PathBuf> {
+    let project = Project::open(root)?;
+    let cargo = Cargo::find().ok_or_else(|| anyhow::anyhow!("cargo is not on PATH"))?;
+    Ok(cargo
+        .build(&project, &[project.source_of(binary)?], None)?
+        .remove(0))
+}
+
+/// Writes `directory/clickhouse`: the embedded engine under the name of the real executable.
+pub fn write_clickhouse_executable(version: &str, directory: &Path) -> Result<PathBuf> {
+    let words = embedded::command_line(version, &directory.join("embedded"))?;
+    let command = shell_words::join(words.iter().map(|word| word.to_string_lossy()));
+    let path = directory.join("clickhouse");
+    let script = format!("#!/bin/sh\nexec {command} \"$@\"\n");
+    files::replace(&path, script.as_bytes(), files::EXECUTABLE)?;
+    Ok(path)
+}
+
+/// The Python that has dbt, and with it clickhouse-connect.
+pub fn dbt_python() -> Result<PathBuf> {
+    crate::work::testing::dbt::REQUIREMENTS.install()
+}
+
+/// Creates the sources of the project at `root`, and inserts what this scenario inserts.
+pub fn load_scenario(root: &Path, client: &Client, name: &str) -> Result<()> {
+    crate::work::testing::scenario::load_data(&Project::open(root)?, client, name)
+}
+
+/// Inserts what the scenarios of the project at `root` insert, and calls `dbt` where they run dbt.
+pub fn replay_scenarios(
+    root: &Path,
+    client: &Client,
+    dbt: impl FnMut(&[String]) -> Result<()>,
+) -> Result<()> {
+    crate::work::testing::scenario::replay(&Project::open(root)?, client, dbt)
+}
