@@ -4,11 +4,11 @@ use std::fs;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use clickhouse_udf_kit::testing::{Client, TestServer, build_release};
+use clickhouse_udf_kit::testing::{Bundle, Client, TestServer, build_release, declaration};
 use serde::Serialize;
 
 use crate::case::Case;
-use crate::contender::{Contender, Declaration};
+use crate::contender::{Contender, Declaration, PORTABLE};
 use crate::designs;
 
 const PYTHON: [(&str, &str); 2] = [
@@ -49,6 +49,15 @@ impl Arena {
         for (name, source) in PYTHON {
             fs::write(scripts.join(name), source)?;
         }
+        let mut portable = Vec::new();
+        for part in Bundle::new(&with_sdk)?.parts() {
+            portable.extend(part.declarations()?);
+        }
+        for function in &mut portable {
+            function.name.insert_str(0, PORTABLE);
+        }
+        let file = arena.server.functions_dir().join("portable_function.xml");
+        fs::write(file, declaration::render(portable)?)?;
         arena.declare_rivals(&shell_words::quote(&scripts.to_string_lossy()))?;
 
         let client = arena.client();

@@ -1,9 +1,13 @@
 //! The ways to write a function, and how each is declared to the server.
 
 use clap::ValueEnum;
+use clickhouse_udf_kit::testing::Wire;
 use serde::Serialize;
 
 use crate::case::Case;
+
+/// Starts the names under which the SDK's functions are declared again, on the portable wire.
+pub const PORTABLE: &str = "portable_";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Contender {
@@ -11,10 +15,14 @@ pub enum Contender {
     Sdk,
     /// A `#[udf]` function that writes into a `&mut String`
     SdkInto,
+    /// A plain `#[udf]` function on the portable wire
+    SdkPortable,
     /// `cat` in Native format, which only returns the argument
     Cat,
-    /// The same with pipes as large as the SDK's, on the engines that can set them
-    CatWide,
+    /// `cat` in the format of the fast wire
+    CatFast,
+    /// `cat` in the format of the portable wire
+    CatPortable,
     /// Hand-written Rust in RowBinary format
     RowBinary,
     /// Hand-written Rust in TabSeparated format
@@ -31,7 +39,6 @@ pub struct Declaration {
     execute_direct: u8,
     format: &'static str,
     send_chunk_header: u8,
-    command_pipe_capacity: u32,
     argument: Argument,
     return_name: &'static str,
     return_type: String,
@@ -50,7 +57,9 @@ impl Contender {
             Self::Sdk => "SDK",
             Self::SdkInto => "SDK, `&mut String`",
             Self::Cat => "`cat`",
-            Self::CatWide => "`cat`, 1 MiB pipes",
+            Self::SdkPortable => "SDK, portable",
+            Self::CatFast => "`cat`, Buffers",
+            Self::CatPortable => "`cat`, portable",
             Self::RowBinary => "Rust, RowBinary",
             Self::TabSeparated => "Rust, TabSeparated",
             Self::Python => "Python",
@@ -62,7 +71,7 @@ impl Contender {
     }
 
     pub fn only_echoes(self) -> bool {
-        matches!(self, Self::Cat | Self::CatWide)
+        matches!(self, Self::Cat | Self::CatFast | Self::CatPortable)
     }
 
     /// The SQL name of its function for `case`.
@@ -72,6 +81,7 @@ impl Contender {
             (Self::Sdk, Case::Strings) => "upper_case".into(),
             (Self::Sdk, Case::Nested) => "parse_request".into(),
             (Self::Sdk, Case::Wall) => "wall_summary".into(),
+            (Self::SdkPortable, _) => format!("{PORTABLE}{}", Self::Sdk.function(case)),
             (Self::SdkInto, _) => "upper_case_into".into(),
             _ => format!("{}_{}", case.name(), self as u8),
         }
@@ -86,8 +96,10 @@ impl Contender {
             )
         };
         let (format, command) = match self {
-            Self::Sdk | Self::SdkInto => return None,
-            Self::Cat | Self::CatWide => ("Native", "cat".to_owned()),
+            Self::Sdk | Self::SdkInto | Self::SdkPortable => return None,
+            Self::Cat => ("Native", "cat".to_owned()),
+            Self::CatFast => (Wire::Fast.format(), "cat".to_owned()),
+            Self::CatPortable => (Wire::Portable.format(), "cat".to_owned()),
             Self::RowBinary => by_hand("RowBinary"),
             Self::TabSeparated => by_hand("TabSeparated"),
             Self::Python => (
@@ -107,7 +119,6 @@ impl Contender {
             execute_direct: 0,
             format,
             send_chunk_header: matches!(self, Self::RowBinary | Self::TabSeparated).into(),
-            command_pipe_capacity: if self == Self::CatWide { 1 << 20 } else { 0 },
             argument: Argument {
                 name: "x",
                 r#type: case.argument_type(),

@@ -60,7 +60,7 @@ fn peak_bytes(server: u32, function: &str) -> Result<u64> {
         let is_worker = number("\nPPid:")? == u64::from(server)
             && fs::read_to_string(process.join("cmdline"))
                 .ok()?
-                .ends_with(&arguments);
+                .contains(&arguments);
         Some(number("\nVmHWM:")? * 1024).filter(|_| is_worker)
     };
     let processes =

@@ -43,15 +43,21 @@ pub fn print_times(races: &[Race], contenders: &[Contender]) {
 }
 
 pub fn print_ratios(races: &[Race]) {
-    use Contender::{Cat, CatWide, Python, RowBinary, Sdk, SdkInto, TabSeparated};
-    let rivals = [Cat, CatWide, RowBinary, TabSeparated, Python];
+    use Contender::{
+        Cat, CatFast, CatPortable, Python, RowBinary, Sdk, SdkInto, SdkPortable, TabSeparated,
+    };
+    let rivals = [Cat, CatFast, CatPortable, RowBinary, TabSeparated, Python];
     let heading = |rival: Contender| match rival.only_echoes() {
         true => format!("time ÷ {}", rival.title()),
         false => format!("speed ÷ {}", rival.title()),
     };
     print_head("the SDK's", rivals.map(heading));
     for race in races {
-        for (form, note) in [(Sdk, ""), (SdkInto, ", `&mut String`")] {
+        for (form, note) in [
+            (Sdk, ""),
+            (SdkInto, ", `&mut String`"),
+            (SdkPortable, ", portable"),
+        ] {
             let Some(ours) = race.median_seconds.get(&form) else {
                 continue;
             };

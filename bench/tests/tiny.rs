@@ -27,11 +27,11 @@ fn every_contender_runs_and_agrees() {
         rows.map(|row| row.split('|').filter(is_figure).count())
             .collect()
     };
-    for (case, contenders) in [("numbers", 6), ("strings", 7), ("nested", 6), ("wall", 6)] {
+    for (case, contenders) in [("numbers", 8), ("strings", 9), ("nested", 8), ("wall", 8)] {
         for load in ["one thread", "all threads", "one row"] {
             assert_eq!(
                 figures_in(&format!("{case}, {load}")),
-                [contenders, 5],
+                [contenders, 6],
                 "{report}"
             );
         }

@@ -163,3 +163,12 @@ pub fn day_of(instant: DateTime64<3>) -> Result<Date, Error> {
 pub fn new_year(year: i32) -> Option<chrono::NaiveDate> {
     chrono::NaiveDate::from_ymd_opt(year, 1, 1)
 }
+
+type Byte = u8;
+type ByteString<'a> = &'a [Byte];
+
+/// `#[udf]` sees how a reference is spelled, so only the second of these is a `String`.
+#[udf]
+pub fn aliased(array: &[Byte], string: ByteString<'_>) -> usize {
+    array.len() + string.len()
+}

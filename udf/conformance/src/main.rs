@@ -11,6 +11,7 @@ use forms::greet;
 types::main_with_types!([
     greet,
     forms::row,
+    forms::aliased,
     forms::calls_so_far,
     forms::digit_name,
     forms::without_state,

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 pub use server::{Setup, TestServer};
 
-pub use crate::work::bundle::{Bundle, Manifest, Wire};
+pub use crate::work::bundle::{Bundle, Manifest, Wire, declaration};
 pub use crate::work::engine::DEFAULT_VERSION;
 pub use crate::work::engine::embedded::{has_listeners, versions};
 pub use crate::work::engine::worker_files::{printed, rows_sent};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use clickhouse_udf_kit::testing::{Bundle, DEFAULT_VERSION, TestServer};
+use clickhouse_udf_kit::testing::{Bundle, DEFAULT_VERSION, TestServer, Wire};
 use serde_json::Value;
 
 use crate::support::{kit, repository, run, wall_binary, write};
@@ -51,6 +51,38 @@ fn a_prebuilt_binary_needs_no_project() {
             .unwrap(),
         hash
     );
+}
+
+#[test]
+fn the_oldest_server_chooses_the_wire() {
+    let project = tempfile::tempdir().unwrap();
+    let package = |flags: &[&str]| {
+        run(package(project.path())
+            .arg("--prebuilt")
+            .arg(wall_binary())
+            .args(flags))
+    };
+    let out = project.path().join("a bundle");
+    let wire = || Bundle::open(&out).unwrap().parts()[0].wire().unwrap();
+    let xml = |directory: &str| {
+        fs::read(out.join(directory).join("clickhouse-udf_function.xml")).unwrap()
+    };
+
+    package(&[]).exited(0);
+    assert_eq!(wire(), Wire::Portable);
+    let fast = xml("fast");
+    package(&["--oldest-clickhouse", "26.7"]).exited(0);
+    assert_eq!((wire(), xml(".")), (Wire::Fast, fast));
+
+    let settings = "[workspace.metadata.clickhouse-udf]\noldest-clickhouse = \"26.11\"";
+    write(project.path().join("Cargo.toml"), settings);
+    package(&["--oldest-clickhouse", "26.3"]).exited(0);
+    assert_eq!(wire(), Wire::Portable);
+    package(&[]).exited(0);
+    assert_eq!(wire(), Wire::Fast);
+    package(&["--oldest-clickhouse", "latest"])
+        .exited(2)
+        .said("--oldest-clickhouse: \"latest\" is not a ClickHouse version");
 }
 
 #[test]
@@ -108,6 +140,11 @@ fn format_version_1_opens() {
         "word_count(text String) -> UInt64"
     );
     assert_eq!(manifest.binaries[0].build_function(), "word_tools_build");
+    // Its binary has no other wire.
+    assert_eq!(
+        bundle.on_wire(Wire::Fast).unwrap().parts()[0].xml,
+        bundle.parts()[0].xml
+    );
 }
 
 #[test]

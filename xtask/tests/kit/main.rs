@@ -10,6 +10,7 @@ mod doctor;
 mod embedded;
 mod engines;
 mod image;
+mod layers;
 mod listeners;
 mod manual;
 mod new;

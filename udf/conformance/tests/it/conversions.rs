@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use clickhouse_udf_kit::testing::Client;
+use clickhouse_udf_kit::testing::{Client, ServerError, Wire};
 
 use crate::pipe;
-use crate::support::{echoed_types, engine, fails, gives, older_engines, repository};
+use crate::support::{
+    echoed_types, engine, engine_on, fails, gives, repository, versions_that_do_not_cast,
+};
 
 on_every_engine!(
     the_documented_calls_give_the_documented_results,
@@ -57,7 +59,10 @@ fn older_engines_refuse_with_a_cast_that_works() {
         let expected = engine()
             .text(&format!("SELECT show_{name}({value})"))
             .unwrap();
-        for (_, client) in older_engines() {
+        let engines = versions_that_do_not_cast().flat_map(|version| {
+            [Wire::Portable, Wire::Released].map(|wire| engine_on(version, wire))
+        });
+        for client in engines.map(|server| server.client()) {
             fails(
                 client,
                 &format!("show_{name}({value})"),
@@ -123,14 +128,24 @@ const TARGETS: &str = "u8 u64 u256 i8 i128 f32 f64 bool str fixed decimal32 deci
     date date32 datetime datetime64 uuid ipv4 ipv6 enum8 enum16 optional_str optional_decimal array alias
     deep_array tree_map record";
 
-/// The server's own encoding of each value goes to the worker unconverted, as an older server's would.
+/// An older server tries the cast before it calls the function, and some know fewer casts.
+fn is_refused_by_the_server(client: &Client, target: &str, value: &str, table: &str) -> bool {
+    let (_, sql_type) = echoed_types().find(|(name, _)| *name == target).unwrap();
+    let sql_type = sql_type.replace('\\', "\\\\").replace('\'', "\\'");
+    let cast = client.text(&format!(
+        "SELECT accurateCast({value}, '{sql_type}') {table}"
+    ));
+    cast.is_err_and(|error| error.is::<ServerError>())
+}
+
+/// The server's own encoding of each value goes to the worker unconverted, in Native.
 /// What the SDK converts, it must convert as the default engine does, and so must it on `older`.
 fn compare_with_the_servers_cast(targets: &str, older: &[(&str, &Client)]) {
     let ask = |client: &Client, query: &str| -> Result<Vec<String>, String> {
         let rows = client
             .with("session_timezone", "America/New_York")
             .rows(query);
-        let rows = rows.map_err(|error| format!("{:.150}", error.to_string()))?;
+        let rows = rows.map_err(|error| format!("{:.400}", error.to_string()))?;
         Ok(rows.into_iter().map(|(text,): (String,)| text).collect())
     };
     let (mut differences, mut converted) = (Vec::new(), BTreeMap::new());
@@ -159,7 +174,14 @@ fn compare_with_the_servers_cast(targets: &str, older: &[(&str, &Client)]) {
             });
             let mut answers = Vec::from_iter((!has_no_cast).then_some(("a pipe", piped)));
             for (version, client) in older {
-                answers.extend(ask(client, &query).map(|answer| (*version, answer)));
+                match (ask(client, &query), &expected) {
+                    (Ok(answer), _) => answers.push((*version, answer)),
+                    (Err(_), Err(_)) => {}
+                    (Err(_), Ok(_)) if is_refused_by_the_server(client, target, value, table) => {}
+                    (Err(error), Ok(_)) => {
+                        differences.push(format!("{query} on {version}: {error}"))
+                    }
+                }
             }
             for (place, answer) in answers {
                 let difference = match &expected {
@@ -187,7 +209,9 @@ fn common_conversions_equal_the_servers_cast() {
 #[test]
 #[ignore = "slow tier: thousands of calls, also on the older engines"]
 fn every_conversion_equals_the_servers_cast() {
-    compare_with_the_servers_cast(TARGETS, &Vec::from_iter(older_engines()));
+    let older = versions_that_do_not_cast()
+        .map(|version| (version, engine_on(version, Wire::Portable).client()));
+    compare_with_the_servers_cast(TARGETS, &Vec::from_iter(older));
 }
 
 #[test]

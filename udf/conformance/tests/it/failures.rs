@@ -107,6 +107,13 @@ fn a_slow_function_outlasts_both_timeouts(client: &Client) {
 fn malformed_input_ends_the_worker_with_a_reason() {
     let deep = format!("{}UInt8{}", "Array(".repeat(40), ")".repeat(40));
     let ends = |ends: [u64; 2]| ends.map(u64::to_le_bytes).concat();
+    let buffers = |rows: u64, data: &[u8]| {
+        [
+            &[1, rows, data.len() as u64].map(u64::to_le_bytes).concat(),
+            data,
+        ]
+        .concat()
+    };
     for (function, input, reason) in [
         (
             "echo_u64",
@@ -153,8 +160,51 @@ fn malformed_input_ends_the_worker_with_a_reason() {
             block(1, &[("Nullable(Nothing)", &[1, 0])]),
             "got NULL",
         ),
+        (
+            "echo_u64 --wire fast",
+            buffers(1, &[0; 1]),
+            "another type than the declared",
+        ),
+        (
+            "echo_u8 --wire fast",
+            buffers(1, &[0; 8]),
+            "another type than the declared",
+        ),
+        (
+            "echo_str --wire fast",
+            buffers(1, b"\x05a"),
+            "another type than the declared",
+        ),
+        (
+            "echo_array --wire fast",
+            buffers(1, &[0; 9]),
+            "another type than the declared",
+        ),
+        (
+            "echo_u64 --wire fast",
+            buffers(u64::MAX, &[]),
+            "over the limit of 8 GiB",
+        ),
+        (
+            "echo_u64 --wire portable",
+            b"\x01\x01c\x06UInt64".to_vec(),
+            "has no chunk header",
+        ),
+        (
+            "echo_u64 --wire portable",
+            b"99999999999999999999999\n".to_vec(),
+            "over the limit of 8 GiB",
+        ),
+        (
+            "echo_array --wire portable",
+            b"1\n\x01\x01c\x0dArray(UInt64)\x02\x01".to_vec(),
+            "ends in the middle",
+        ),
     ] {
+        let mut words = function.split(' ');
+        let function = words.next().unwrap();
         let mut command = pipe::command(function);
+        command.args(words);
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::null())

@@ -15,6 +15,7 @@ on_every_engine!(
 fn parameters_may_be_patterns_and_references(client: &Client) {
     gives(client, "greetUser('hi', 0, (1, 2))", "hi 1 2");
     gives(client, "row([0.5, 1], map('a', 1), 4)", "6.5");
+    gives(client, "aliased([1, 2], 'abc')", "5");
 }
 
 fn state_lasts_as_long_as_the_worker(client: &Client) {

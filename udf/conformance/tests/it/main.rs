@@ -1,24 +1,43 @@
-/// Runs each `fn(&Client)` on the default engine, and in the slow tier on the older ones.
+/// Runs each `fn(&Client)` on each wire: on the default engine, and in the slow tier on the older ones.
 macro_rules! on_every_engine {
     ($($check:ident),+ $(,)?) => {$(
         mod $check {
+            use clickhouse_udf_kit::testing::{DEFAULT_VERSION, Wire};
+
+            use crate::support::{engine_on, older_engines};
+
             #[test]
-            fn on_the_default_engine() {
-                super::$check(crate::support::engine());
+            fn on_the_fast_wire() {
+                super::$check(engine_on(DEFAULT_VERSION, Wire::Fast).client());
+            }
+
+            #[test]
+            fn on_the_portable_wire() {
+                super::$check(engine_on(DEFAULT_VERSION, Wire::Portable).client());
+            }
+
+            #[test]
+            fn under_released_xml() {
+                super::$check(engine_on(DEFAULT_VERSION, Wire::Released).client());
             }
 
             #[test]
             #[ignore = "slow tier: starts the older engines"]
             fn on_older_engines() {
-                for (version, client) in crate::support::older_engines() {
-                    eprintln!("on {version}");
-                    super::$check(client);
-                }
+                // Side by side, since much of the time is spent waiting.
+                std::thread::scope(|scope| {
+                    for (version, wire) in older_engines() {
+                        let thread = std::thread::Builder::new().name(format!("{version}, {wire:?}"));
+                        let check = move || super::$check(engine_on(version, wire).client());
+                        thread.spawn_scoped(scope, check).unwrap();
+                    }
+                });
             }
         }
     )+};
 }
 
+mod clients;
 mod command_line;
 mod compile_errors;
 mod conversions;
@@ -30,3 +49,4 @@ mod printing;
 mod process;
 mod support;
 mod types;
+mod wrong_xml;

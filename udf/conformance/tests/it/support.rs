@@ -1,12 +1,11 @@
 //! Engines with the conformance binary loaded.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
-use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, TestServer};
+use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, Setup, TestServer, Wire};
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_conformance");
@@ -18,24 +17,36 @@ pub fn repository() -> &'static Path {
         .unwrap()
 }
 
-fn engine_of(version: &str) -> &'static Client {
-    static SERVERS: LazyLock<HashMap<&str, OnceLock<TestServer>>> = LazyLock::new(|| {
-        testing::versions()
-            .map(|version| (version, OnceLock::new()))
-            .collect()
-    });
-    SERVERS[version]
-        .get_or_init(|| TestServer::start(version, &[BINARY.into()]).unwrap())
-        .client()
+/// Each version with each wire that it can use.
+fn engines() -> impl Iterator<Item = (&'static str, Wire)> {
+    testing::versions().flat_map(|version| {
+        let fast = Some(Wire::Fast).filter(|fast| Wire::for_server(version) == *fast);
+        let wires = fast.into_iter().chain([Wire::Portable, Wire::Released]);
+        wires.map(move |wire| (version, wire))
+    })
+}
+
+pub fn older_engines() -> impl Iterator<Item = (&'static str, Wire)> {
+    engines().filter(|(version, _)| *version != DEFAULT_VERSION)
+}
+
+/// The versions that send an argument in the caller's type.
+pub fn versions_that_do_not_cast() -> impl Iterator<Item = &'static str> {
+    testing::versions().filter(|version| Wire::for_server(version) != Wire::Fast)
+}
+
+pub fn engine_on(version: &'static str, wire: Wire) -> &'static TestServer {
+    static SERVERS: LazyLock<Vec<OnceLock<TestServer>>> =
+        LazyLock::new(|| engines().map(|_| OnceLock::new()).collect());
+    let index = engines().position(|engine| engine == (version, wire));
+    SERVERS[index.unwrap()].get_or_init(|| {
+        let setup = Setup::new(version).binaries(&[BINARY.into()]);
+        setup.wire(wire).start().unwrap()
+    })
 }
 
 pub fn engine() -> &'static Client {
-    engine_of(DEFAULT_VERSION)
-}
-
-pub fn older_engines() -> impl Iterator<Item = (&'static str, &'static Client)> {
-    let older = testing::versions().filter(|version| *version != DEFAULT_VERSION);
-    older.map(|version| (version, engine_of(version)))
+    engine_on(DEFAULT_VERSION, Wire::Fast).client()
 }
 
 pub fn manifest() -> &'static Value {
