@@ -32,11 +32,12 @@ fn the_wall_functions_pass() {
 
 #[test]
 #[ignore = "slow tier: installs every engine version"]
-fn the_wall_functions_pass_on_every_version() {
+fn every_version_passes_the_wall_functions_and_judges_alike() {
     for version in testing::versions() {
         test_sql(repository(), &["--clickhouse", version])
             .exited(0)
             .said(" 0 failed, 0 skipped");
+        judge_strictly(version);
     }
 }
 
@@ -108,6 +109,61 @@ SELECT 'never run'
         .said("1 passed, 7 failed, 1 skipped");
 }
 
+/// Each record is a header, SQL and results. The first list must fail, and the second pass.
+fn judge_strictly(version: &str) {
+    let error = |text: &str, sql| (format!("query error {text}"), sql, "");
+    let rows = |header: &str, sql, rows| (header.to_owned(), sql, rows);
+    let failing = [
+        error("too long", "SELECT shuot('too long')"),
+        error("too long", "SELECT 'too long' FROM nowhere"),
+        error("too long", "SELECT throwIf(materialize('too long') != '', 'other')"),
+        error("too long", "SELECT 1 2 'too long'"),
+        error("too long", "SELECT number, 'too long' FROM numbers(1) GROUP BY 2"),
+        error("too long", "SELECT x, 'too long' SETTINGS allow_experimental_analyzer = 0"),
+        rows("query error", "SELECT 'too long' + 1", "too long\n"),
+        rows("query TT", "SELECT 'a b', 'c'", "a\tb c"),
+        rows("query TT", "SELECT 'a b', 'c'", "a  b c"),
+        rows("query TT", "SELECT 'a', 'b', 'c'", "a b\tc"),
+        rows("query TT rowsort", "SELECT 'a b'", "a\tb"),
+    ];
+    let passing = [
+        error(r"shuot.*\(UNKNOWN_FUNCTION\)", "SELECT shuot('too long')"),
+        error("too long", "SELECT throwIf(1, 'too long')"),
+        error("Syntax error.*SYNTAX_ERROR", "SELECT 1 2"),
+        rows("query error", "SELECT throwIf(1, 'a (b')", "a (b\n"),
+        rows("query TT", "SELECT 'a b', 'c'", "a b   c"),
+        rows("query IT", "SELECT 1, 'a b'", "1 a b"),
+        rows("query TTT", "SELECT 'a', 'b', 'c'", "a b\tc"),
+        rows("query", "SELECT hex({\"@file\": \"design.pb\"})", "61"),
+        rows(
+            "query TT rowsort",
+            "SELECT * FROM values(('a', 'b c'), ('a b', 'c'))",
+            "a b c\na\tb c",
+        ),
+    ];
+    let file = |records: &[(String, &str, &str)]| {
+        let record = |(header, sql, results): &(String, &str, &str)| match *results {
+            "" => format!("{header}\n{sql}\n\n"),
+            _ => format!("{header}\n{sql}\n----\n{results}\n\n"),
+        };
+        records.iter().map(record).collect::<String>()
+    };
+    let directory = project(&[
+        ("failing.slt", &file(&failing)),
+        ("passing.slt", &file(&passing)),
+        ("design.pb", "a"),
+    ]);
+    test_sql(directory.path(), &["--clickhouse", version])
+        .exited(1)
+        .said("ok      tests/sql/passing.slt")
+        .said(&format!("\n{} passed, {} failed", passing.len(), failing.len()));
+}
+
+#[test]
+fn an_echo_of_the_query_is_no_error_and_a_space_is_no_tab() {
+    judge_strictly(testing::DEFAULT_VERSION);
+}
+
 #[test]
 fn bless_writes_rows_and_nothing_else() {
     let before = r"# A comment.
@@ -170,6 +226,15 @@ statement ok
 CREATE DATABASE other
 
 statement ok
+CREATE FUNCTION one AS () -> 1
+
+statement ok
+CREATE TABLE default.elsewhere (a UInt8) ENGINE = Memory
+
+statement ok
+CREATE TEMPORARY TABLE brief (a UInt8)
+
+statement ok
 CREATE TABLE t ENGINE = Memory AS SELECT 1 AS a, 'x' AS b;
 
 query IT
@@ -189,7 +254,7 @@ SELECT * FROM t
     ]);
     test_sql(directory.path(), &[])
         .exited(0)
-        .said("20 passed, 0 failed, 0 skipped");
+        .said("32 passed, 0 failed, 0 skipped");
 }
 
 #[test]
@@ -201,6 +266,12 @@ fn a_bad_file_is_refused_before_a_server_starts() {
         ("query I rowsrot\nSELECT 1\n", "a.slt:1: only `rowsort`"),
         ("query error f(\nSELECT 1\n", "it is a regular expression"),
         ("statement ok\n\nSELECT 1\n", "a.slt:1: the SQL must follow"),
+        ("onlyif 26,11\nstatement ok\nSELECT 1\n", "a.slt:1: `onlyif` takes a ClickHouse version"),
+        ("skipif 26.11.1\nstatement ok\nSELECT 1\n", "a.slt:1: `skipif` takes"),
+        ("onlyif 26.03\nstatement ok\nSELECT 1\n", "a.slt:1: `onlyif` takes"),
+        ("onlyif 24.8\nonlyif 25.8\nstatement ok\nSELECT 1\n", "a.slt:2: no version meets"),
+        ("statement ok\nSELECT 1\n\nonlyif 24.8\n", "a.slt:4: no record follows"),
+        ("statement ok\nSELECT 1\n----\n1\n", "a.slt:1: this record takes nothing"),
         ("\nhalt\n", "a.slt:2: `halt` is not supported"),
         ("system ok\ntrue\n", "a.slt:1: `system` is not supported"),
         (

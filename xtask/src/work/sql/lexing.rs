@@ -36,6 +36,28 @@ pub fn tokens(sql: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// The same, but a keyword or a bare name is one token.
+pub fn words(sql: &str) -> impl Iterator<Item = Token<'_>> {
+    let is_word = |token: &Token<'_>| {
+        let is_letter = |character: char| character.is_alphanumeric() || character == '_';
+        token.text.starts_with(is_letter)
+    };
+    let mut tokens = tokens(sql).peekable();
+    std::iter::from_fn(move || {
+        let first = tokens.next()?;
+        let mut end = first.offset + first.text.len();
+        while is_word(&first)
+            && let Some(next) = tokens.next_if(|next| next.offset == end && is_word(next))
+        {
+            end += next.text.len();
+        }
+        Some(Token {
+            text: &sql[first.offset..end],
+            ..first
+        })
+    })
+}
+
 /// Splits at each `;` outside quotes and comments.
 pub fn split(text: &str) -> Vec<Statement<'_>> {
     let mut statements = Vec::new();

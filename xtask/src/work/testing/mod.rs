@@ -2,6 +2,8 @@
 
 pub mod dbt;
 pub mod fixture;
+mod inventory;
 pub mod problem;
 pub mod scenario;
+pub mod session;
 pub mod sql_test;

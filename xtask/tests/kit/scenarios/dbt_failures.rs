@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::shop::Shop;
+use crate::support::code_blocks;
 
 #[test]
 fn a_failure_names_its_file_and_its_cause() {
@@ -94,4 +95,29 @@ fn a_unit_test_runs_until_it_has_passed() {
         .exited(0)
         .said("ok   a (1 step, 1 dbt test,")
         .said("ok   b (1 step, 1 check,");
+}
+
+#[test]
+fn a_unit_test_can_expect_no_rows_with_the_documented_macro() {
+    let shop = Shop::new();
+    shop.write("dbt/models/large.sql", "SELECT id, [id] AS ids FROM {{ ref('orders') }} WHERE id > 5");
+    let test = |name, rows| {
+        format!(
+            "{{name: {name}, model: large, expect: {{rows: []}},
+              given: [{{input: ref('orders'), rows: {rows}}}]}}"
+        )
+    };
+    let tests = [test("none", "[]"), test("small", "[{id: 1}]"), test("wrong", "[{id: 9}]")];
+    shop.write("dbt/models/large.yml", format!("unit_tests: [{}]", tests.join(", ")));
+    shop.write("dbt/macros/no_rows.sql", &code_blocks("docs/scenarios.md", "sql")[0]);
+    for name in ["none", "small", "wrong"] {
+        let step = |step, words| shop.write(&format!("dbt/scenarios/{name}/{step}/step.toml"), words);
+        step(1, "dbt = ['run']".to_owned());
+        step(2, format!("dbt = ['test', '--select', '{name}']"));
+    }
+    shop.test(&[])
+        .exited(1)
+        .said("ok   none (2 steps, 1 dbt test,")
+        .said("ok   small (2 steps, 1 dbt test,")
+        .said("unit test wrong: actual differs from expected");
 }

@@ -1,14 +1,13 @@
 //! What a fixture may hold, and how a bad one is refused.
 
-use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
-
 use super::shop::Shop;
+use crate::support::code_blocks;
 
 const ORDERS: &str = "shop.orders.jsonl";
 const WIRE: &str = "SELECT id, lower(hex(payload)) AS wire FROM shop.orders";
 
 #[test]
-fn a_bad_fixture_is_refused_with_its_file_and_line() {
+fn cells_load_as_their_bytes_and_a_bad_fixture_is_refused_with_its_line() {
     let order = |fields: &str| format!(r#"{{"payload":{{"@type":"shop.v1.Order",{fields}}}}}"#);
     let faults = [
         (
@@ -41,7 +40,11 @@ fn a_bad_fixture_is_refused_with_its_file_and_line() {
             r#"{"placed":"03/04/2026"}"#.to_owned(),
             r#"column placed: write "03/04/2026" with its year first"#,
         ),
-        (r#"{"id":[1]}"#.to_owned(), "Code: "),
+        (r#"{"id":[1]}"#.to_owned(), "column id: [1] is not a UInt64"),
+        (
+            r#"{"payload":{"@file":"absent.pb"}}"#.to_owned(),
+            r#"column payload: in "@file": there is no file "#,
+        ),
         (
             r#"{"payload":{"type":"shop.v1.Order"}}"#.to_owned(),
             r#"column payload: an object for a String needs "@type""#,
@@ -68,6 +71,7 @@ fn a_bad_fixture_is_refused_with_its_file_and_line() {
         ),
     ];
     let shop = Shop::new();
+    add_good_scenarios(&shop);
     for (number, (row, _)) in faults.iter().enumerate() {
         shop.step(
             &number.to_string(),
@@ -77,7 +81,7 @@ fn a_bad_fixture_is_refused_with_its_file_and_line() {
     }
     shop.step("table", "shop.order.jsonl", "{}");
     shop.step("utf-16", ORDERS, b"\xff\xfe{\0}\0");
-    shop.step("stray", "orders.csv", "");
+    shop.step("stray", "orders.xlsx", "");
 
     let mut ran = shop.test(&[]).exited(1);
     for (number, (_, complaint)) in faults.iter().enumerate() {
@@ -87,13 +91,11 @@ fn a_bad_fixture_is_refused_with_its_file_and_line() {
     }
     ran.said(r#"shop.order.jsonl: there is no table "shop.order"; did you mean "shop.orders"?"#)
         .said("shop.orders.jsonl:1: this is UTF-16")
-        .said("orders.csv: a step holds only")
-        .said(&format!("0 passed, {} failed", faults.len() + 3));
+        .said("orders.xlsx: a step holds only")
+        .said(&format!("\n5 passed, {} failed", faults.len() + 3));
 }
 
-#[test]
-fn cells_load_as_the_bytes_that_they_name() {
-    let shop = Shop::new();
+fn add_good_scenarios(shop: &Shop) {
     let rows = concat!(
         r#"{"id":1,"payload":{"@type":"shop.v1.Order","items":[{"sku":"a","price_cents":300}],"state":"STATE_PAID"}}"#,
         "\n",
@@ -130,45 +132,33 @@ fn cells_load_as_the_bytes_that_they_name() {
         "SELECT count() AS versions, uniqExact(_part) AS parts FROM shop.orders",
         r#"{"versions":3,"parts":2}"#,
     );
-    shop.test(&[]).exited(0).said("3 passed, 0 failed");
-}
 
-#[test]
-fn what_clickhouse_exports_loads_as_it_is() {
-    let columns = "bytes String, wide UInt256, least Int64, money Decimal(38, 10), ratio Float64,
-        moment DateTime64(3, 'Asia/Tokyo'), day Date32, id UUID, address IPv6, absent Nullable(String),
-        pair Tuple(name String, sizes Array(UInt8)), tags Map(String, String), code FixedString(3),
-        state Enum('a' = 1), flag Bool, endless Float64";
-    let values = r#"arrayStringConcat(arrayMap(byte -> char(byte), range(256))), toUInt256(-1),
-        -9223372036854775808, '1234567890123456789012345678.0123456789', 0.1, '2026-01-02 03:04:05.678',
-        '1901-01-01', '61f0c404-5cb3-11e7-907b-a6006ad3dba0', '::1', NULL, ('\xff', [1]),
-        map('@type', 'text'), 'a', 'a', true, inf"#;
-    let create = |name: &str| format!("CREATE TABLE {name} ({columns}) ENGINE = Memory");
-    let fill = format!("INSERT INTO original SELECT {values}");
-    let server = TestServer::start(DEFAULT_VERSION, &[]).unwrap();
-    let client = server
-        .client()
-        .with("output_format_json_quote_denormals", 1);
-    client.execute(&create("original")).unwrap();
-    client.execute(&fill).unwrap();
+    shop.step("docs", "shop.orders.csv", &code_blocks("docs/scenarios.md", "csv")[0]);
+    shop.query(
+        "docs",
+        "SELECT payload FROM shop.orders WHERE placed = '2026-03-04 12:00:00'",
+        "{\"payload\":\"a, b and \\\"c\\\"\"}\n{\"payload\":\"\"}",
+    );
 
-    let shop = Shop::new();
-    let sources = [create("original"), fill, create("copy")].join(";\n");
-    shop.write("dbt/sources/wide.sql", sources);
-    for quoted in ["0", "1"] {
-        let export = client
-            .with("output_format_json_quote_64bit_integers", quoted)
-            .bytes("SELECT * FROM original FORMAT JSONEachRow")
-            .unwrap();
-        shop.step(quoted, "copy.jsonl", &export);
-        shop.step(quoted, "expected/default.copy.jsonl", &export);
-        let as_bytes = |table| format!("(SELECT formatRow('RowBinary', *) FROM {table})");
-        let sql = format!(
-            "SELECT {} = {} AS same",
-            as_bytes("original"),
-            as_bytes("copy")
-        );
-        shop.query(quoted, &sql, r#"{"same":1}"#);
-    }
-    shop.test(&[]).exited(0).said("2 passed, 0 failed");
+    shop.step("files", "beside.pb", b"\xff\0");
+    shop.step("files", "blobs/upload.csv", b"\x01");
+    shop.step("files", "expected/wanted.pb", b"\xff\0");
+    // As hex in SQL, it is more than ClickHouse's `max_query_size`.
+    shop.write("dbt/scenarios/files/shared/large.pb", [7; 200_000]);
+    shop.step("files", ORDERS, r#"{"id":1,"payload":{"@file":"beside.pb"}}"#);
+    let statements = r#"
+        INSERT INTO shop.orders (id, payload) VALUES (2, {"@file": "blobs/upload.csv"});
+        INSERT INTO shop.orders (id, payload) SELECT 3, {"@file": "../shared/large.pb"};
+        INSERT INTO shop.orders (id, payload)
+        SELECT 4, {"@type": "shop.v1.Order", "items": [{"sku": ";"}]};
+        INSERT INTO shop.orders FORMAT JSONEachRow {"@timestamp": 1, "id": 5}"#;
+    shop.step("files", "more.sql", statements);
+    shop.query(
+        "files",
+        r#"SELECT id, payload FROM shop.orders WHERE payload != {"@file": "../shared/large.pb"}"#,
+        r#"{"id":1,"payload":{"@file":"wanted.pb"}}
+{"id":2,"payload":"\u0001"}
+{"id":4,"payload":"\n\u0003\n\u0001;"}
+{"id":5,"payload":""}"#,
+    );
 }

@@ -9,4 +9,5 @@ mod fixtures;
 mod large_fixture;
 mod shop;
 mod steps;
+mod values;
 mod walls;

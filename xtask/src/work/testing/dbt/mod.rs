@@ -2,11 +2,9 @@
 
 pub mod arguments;
 mod report;
-#[cfg(feature = "testing")]
-pub mod session;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
@@ -148,7 +146,18 @@ impl Dbt {
             self.client
                 .execute(&format!("DROP TEMPORARY TABLE {name}"))?;
         }
-        self.runner.ask(&json!({ "run": words }))
+        let mut output = fs::File::open(self.runner.scratch.path().join(OUTPUT_FILE))?;
+        output.seek(SeekFrom::End(0))?;
+        let mut report = self.runner.ask(&json!({ "run": words }))?;
+        let mut printed = Vec::new();
+        output.read_to_end(&mut printed)?;
+        report.note_unmatched(&String::from_utf8_lossy(&printed));
+        Ok(report)
+    }
+
+    /// Where dbt writes artifacts, such as the catalog of `docs generate`.
+    pub fn target_dir(&self) -> PathBuf {
+        self.runner.scratch.path().join("target")
     }
 
     /// What dbt printed, and its own log with every query, by the name to save each under.

@@ -12,6 +12,9 @@ pub struct Report {
     /// How many nodes ran, by dbt's resource type: `model`, `test`, `unit_test` and so on.
     pub counts: BTreeMap<String, usize>,
     pub relations: Vec<Relation>,
+    /// The names and patterns of a selection that matched no node.
+    #[serde(skip)]
+    pub unmatched: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -33,6 +36,15 @@ pub struct Relation {
 }
 
 impl Report {
+    /// dbt tells of them only in what it prints.
+    pub(super) fn note_unmatched(&mut self, output: &str) {
+        let unmatched = |line: &str| {
+            let (_, rest) = line.split_once("The selection criterion '")?;
+            Some(rest.split_once("' does not match any")?.0.to_owned())
+        };
+        self.unmatched = output.lines().filter_map(unmatched).collect();
+    }
+
     pub fn ensure_success(&self) -> Result<()> {
         let failures: Vec<&str> = self
             .findings

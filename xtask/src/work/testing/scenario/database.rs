@@ -6,39 +6,30 @@ use anyhow::{Result, ensure};
 
 use super::{listing, statements};
 use crate::work::project::Project;
-use crate::work::sql;
 use crate::work::sql::client::Client;
-use crate::work::testing::fixture::Table;
+use crate::work::testing::fixture::{Protos, merges};
+use crate::work::testing::inventory::Inventory;
 
-pub fn create_sources(project: &Project, client: &Client) -> Result<()> {
-    for path in source_files(project)? {
-        statements::run_file(client, &path)?;
+/// Takes a server back to that state, as often as needed.
+pub struct Start(Inventory);
+
+impl Start {
+    /// Users and named collections that the server has now are left alone.
+    pub fn on(client: &Client) -> Result<Self> {
+        Inventory::take_without_data(client).map(Self)
     }
-    // Only these: on dbt's own tables, a stop would hang its deletes and other mutations.
-    Table::all(client)?
-        .iter()
-        .try_for_each(|table| table.stop_merges(client))
+
+    pub fn restore(&self, project: &Project, client: &Client, protos: &Protos) -> Result<()> {
+        self.0.drop_the_rest(client)?;
+        create_sources(project, client, protos)
+    }
 }
 
-/// Drops every database, table and SQL function, then creates the sources again.
-pub fn reset(project: &Project, client: &Client) -> Result<()> {
-    let dropping = client.with("check_table_dependencies", 0);
-    for database in Table::databases(client)? {
-        if database != "default" {
-            dropping.execute(&format!("DROP DATABASE {}", sql::identifier(&database)))?;
-        }
+pub fn create_sources(project: &Project, client: &Client, protos: &Protos) -> Result<()> {
+    for path in source_files(project)? {
+        statements::run_file(client, protos, &path)?;
     }
-    for table in Table::all(client)? {
-        let is_dictionary = client.text(&format!("EXISTS DICTIONARY {}", table.sql()))? == "1";
-        let kind = if is_dictionary { "DICTIONARY" } else { "TABLE" };
-        dropping.execute(&format!("DROP {kind} IF EXISTS {}", table.sql()))?;
-    }
-    let functions: Vec<(String,)> =
-        client.rows("SELECT name FROM system.functions WHERE origin = 'SQLUserDefined'")?;
-    for (name,) in functions {
-        client.execute(&format!("DROP FUNCTION {}", sql::identifier(&name)))?;
-    }
-    create_sources(project, client)
+    merges::hold_all(client)
 }
 
 fn source_files(project: &Project) -> Result<Vec<PathBuf>> {

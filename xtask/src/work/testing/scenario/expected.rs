@@ -11,15 +11,15 @@ use base64::prelude::BASE64_STANDARD;
 use crate::system::files;
 use crate::work::sql;
 use crate::work::sql::client::Client;
-use crate::work::testing::fixture::json::{Json, Members};
+use crate::work::testing::fixture::bytes_cell::BASE64_KEY;
+use crate::work::testing::fixture::json::{self, Json, Members};
+use crate::work::testing::fixture::number::plain_decimal;
 use crate::work::testing::fixture::rows::{self, Row, Rows};
-use crate::work::testing::fixture::{BASE64_KEY, Columns, Protos};
+use crate::work::testing::fixture::{CellContext, Columns, Protos};
 use crate::work::testing::problem::Problem;
 
 const ROWS_SHOWN: usize = 10;
 const CHARACTERS_SHOWN: usize = 1000;
-/// Numbers with a larger exponent are compared as they are written.
-const LARGEST_EXPONENT: i32 = 400;
 
 /// A table or query that has rows.
 pub struct Subject {
@@ -82,7 +82,7 @@ impl Difference {
         for (sign, rows) in [('-', missing), ('+', self.unexpected.iter().collect())] {
             for cells in rows.iter().take(ROWS_SHOWN) {
                 let line = line(cells);
-                let line = console::truncate_str(&line, CHARACTERS_SHOWN, "...");
+                let line = json::shortened(&line, CHARACTERS_SHOWN);
                 let _ = write!(message, "\n{sign} {line}");
             }
             if rows.len() > ROWS_SHOWN {
@@ -135,7 +135,7 @@ fn read(path: &Path, columns: &Columns, protos: &Protos) -> Result<Vec<Row>, Pro
             let encoded = columns
                 .find(name)
                 .inspect(|column| column.respell_time(cell))
-                .and_then(|column| column.encode(cell, protos));
+                .and_then(|column| column.encode(cell, CellContext::of_file(path, protos)));
             encoded.map_err(|error| problem(format!("{error:#}")))?;
         }
         let first = rows.first().unwrap_or(&row);
@@ -195,31 +195,6 @@ fn comparable(cells: &[(Vec<u8>, Json)]) -> Json {
     row
 }
 
-/// The same value with no exponent and no needless zero. No digit is lost, as it would be in a float.
-fn plain_decimal(number: &str) -> Option<String> {
-    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let exponent: i32 = exponent.parse().ok()?;
-    let shift = exponent
-        .checked_abs()
-        .filter(|shift| *shift <= LARGEST_EXPONENT)?;
-    let unsigned = mantissa.trim_start_matches('-');
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let zeros = "0".repeat(shift as usize);
-    let digits = format!("{zeros}{whole}{fraction}{zeros}");
-    let (whole, fraction) = digits.split_at(whole.len() + (shift + exponent) as usize);
-    let sign = if mantissa.starts_with('-') { "-" } else { "" };
-    Some(
-        match (
-            whole.trim_start_matches('0'),
-            fraction.trim_end_matches('0'),
-        ) {
-            ("", "") => "0".to_owned(),
-            (whole, "") => format!("{sign}{whole}"),
-            (whole, fraction) => format!("{sign}{whole:0>1}.{fraction}"),
-        },
-    )
-}
-
 /// A row as a line of an expected file, with bytes that are not text in base64.
 fn line(cells: &Members) -> String {
     fn make_readable(value: &mut Json) {
@@ -228,7 +203,7 @@ fn line(cells: &Members) -> String {
             && std::str::from_utf8(bytes).is_err()
         {
             let encoded = Json::String(BASE64_STANDARD.encode(bytes).into_bytes());
-            *value = Json::Object(vec![(BASE64_KEY.to_vec(), encoded)]);
+            *value = Json::Object(vec![(BASE64_KEY.into(), encoded)]);
         }
     }
     let mut row = Json::Object(cells.clone());
@@ -238,24 +213,4 @@ fn line(cells: &Members) -> String {
 
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_have_one_spelling_and_keep_every_digit() {
-        for (written, plain) in [
-            ("1.0", "1"),
-            ("-0.0", "0"),
-            ("100", "100"),
-            ("1.50E+2", "150"),
-            ("-15e-3", "-0.015"),
-            ("18446744073709551615", "18446744073709551615"),
-        ] {
-            assert_eq!(plain_decimal(written).unwrap(), plain);
-        }
-        assert_eq!(plain_decimal("1e2000000000"), None);
-    }
 }

@@ -22,8 +22,12 @@ pub fn entries(directory: &Path) -> Result<Vec<PathBuf>, Problem> {
 }
 
 /// A file among them would be a test that never runs, so it is refused.
-pub fn directories(directory: &Path) -> Result<Vec<PathBuf>, Problem> {
-    let paths = entries(directory)?;
+pub fn directories(
+    directory: &Path,
+    is_attachment: impl Fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>, Problem> {
+    let mut paths = entries(directory)?;
+    paths.retain(|path| !is_attachment(path));
     match paths.iter().find(|path| !path.is_dir()) {
         Some(file) => {
             let message = "this belongs in a step: a directory such as SCENARIO/01-saved";

@@ -1,18 +1,21 @@
 //! Scenarios: steps that insert rows, run dbt and compare the results.
 
+mod attachments;
 pub mod database;
 mod expected;
 mod listing;
 mod refresh;
 mod run;
-pub mod statements;
+mod statements;
 mod step;
 mod step_file;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+use attachments::Attachments;
 pub use run::{Options, Run, Verdict};
 use step::Step;
 
@@ -26,6 +29,7 @@ use crate::work::testing::problem::Problem;
 pub struct Scenario {
     pub name: String,
     directory: PathBuf,
+    attachments: Arc<Attachments>,
 }
 
 impl Scenario {
@@ -34,8 +38,9 @@ impl Scenario {
             Some(directory) => project.root.join(directory),
             None => project.dbt_dir().join("scenarios"),
         };
+        let attachments = Arc::new(Attachments::named_under(&root));
         let directories = match root.exists() {
-            true => listing::directories(&root)?,
+            true => listing::directories(&root, |path| attachments.cover(path))?,
             false => Vec::new(),
         };
         ensure!(
@@ -49,17 +54,19 @@ impl Scenario {
         let scenario = |directory: PathBuf| Self {
             name: listing::name(&directory),
             directory,
+            attachments: Arc::clone(&attachments),
         };
         Ok(directories.into_iter().map(scenario).collect())
     }
 
     fn steps(&self) -> Result<Vec<Step>, Problem> {
-        let directories = listing::directories(&self.directory)?;
+        let directories = listing::directories(&self.directory, |path| self.attachments.cover(path))?;
         if directories.is_empty() {
             let message = "a scenario needs a step: a directory such as 01-saved";
             return Err(Problem::new(&self.directory, None, message));
         }
-        directories.iter().map(|path| Step::read(path)).collect()
+        let steps = directories.iter();
+        steps.map(|path| Step::read(path, &self.attachments)).collect()
     }
 }
 
@@ -71,8 +78,8 @@ pub fn load_data(project: &Project, client: &Client, name: &str) -> Result<()> {
         anyhow::bail!("there is no scenario {name:?}{hint}");
     };
     let steps = scenario.steps()?;
-    database::create_sources(project, client)?;
     let protos = Protos::of(project);
+    database::create_sources(project, client, &protos)?;
     steps
         .iter()
         .try_for_each(|step| step.insert(client, &protos))
@@ -85,8 +92,9 @@ pub fn replay(
     mut dbt: impl FnMut(&[String]) -> Result<()>,
 ) -> Result<()> {
     let protos = Protos::of(project);
+    let start = database::Start::on(client)?;
     for scenario in Scenario::all(project)? {
-        database::reset(project, client)?;
+        start.restore(project, client, &protos)?;
         for step in scenario.steps()? {
             step.insert(client, &protos)?;
             if let Some(words) = step.file.dbt_words() {

@@ -5,25 +5,28 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::database::Start;
 use super::expected::{self, Subject};
 use super::step::Step;
 use super::step_file::RowLimits;
-use super::{Scenario, database, listing, refresh};
+use super::{Scenario, listing, refresh};
 use crate::system::wording;
 use crate::work::bundle::Manifest;
 use crate::work::engine::worker_files;
 use crate::work::project::Project;
 use crate::work::sql::client::Client;
 use crate::work::sql::lexing;
-use crate::work::testing::dbt::{Dbt, Relation, arguments};
-use crate::work::testing::fixture::{Protos, Table};
+use crate::work::testing::dbt::{Dbt, Relation, Report, arguments};
+use crate::work::testing::fixture::{self, CellContext, Protos, Table, merges};
 use crate::work::testing::problem::Problem;
 
 const FAILING_ROWS_SHOWN: usize = 5;
+/// What dbt calls an `on-run-start` or `on-run-end` hook.
+const HOOK: &str = "operation";
 
 pub struct Options {
     pub bless: bool,
-    /// For every `dbt build`.
+    /// For every dbt command that takes them.
     pub dbt_arguments: Vec<String>,
     /// The command line may have left models out, so an unbuilt one is no failure.
     pub skips_unbuilt: bool,
@@ -36,6 +39,8 @@ pub struct Run<'a> {
     dbt: &'a mut Dbt,
     options: Options,
     protos: Protos,
+    /// From the first scenario on.
+    start: Option<Start>,
     relations: Vec<Relation>,
     /// A unit test brings its own rows, so one that passed need not run in each later step.
     unit_tests_passed: bool,
@@ -73,6 +78,7 @@ impl<'a> Run<'a> {
             dbt,
             options,
             protos: Protos::of(project),
+            start: None,
             relations: Vec::new(),
             unit_tests_passed: false,
             verdict: Verdict::default(),
@@ -81,7 +87,11 @@ impl<'a> Run<'a> {
 
     /// An `Err` is not this scenario's fault, and no other could run either.
     pub fn scenario(&mut self, scenario: &Scenario) -> Result<Verdict> {
-        database::reset(self.project, self.client)?;
+        let start = match &self.start {
+            Some(start) => start,
+            None => self.start.insert(Start::on(self.client)?),
+        };
+        start.restore(self.project, self.client, &self.protos)?;
         let outcome = self.steps(scenario);
         self.note(outcome)?;
         Ok(std::mem::take(&mut self.verdict))
@@ -107,6 +117,7 @@ impl<'a> Run<'a> {
             if !self.run_dbt(step, words)? {
                 return Ok(());
             }
+            merges::await_mutations(self.client)?;
             self.check_rows_sent(step, limits, &before, "dbt")?;
         } else {
             let before = self.rows_sent(limits)?;
@@ -160,9 +171,8 @@ impl<'a> Run<'a> {
         }
         let succeeded = self.verdict.problems.is_empty();
         self.verdict.ends_run = !succeeded && words.is_empty() && report.counts.is_empty();
-        if succeeded && command[0] == arguments::BUILD && report.counts.is_empty() {
-            let message = format!("`dbt {}` selects nothing", shell_words::join(&command));
-            return Err(Problem::new(&step.directory, None, message).into());
+        if succeeded {
+            ensure_selection_matched(step, words, &command, &report)?;
         }
         let ran = |kind: &str| report.counts.contains_key(kind);
         self.unit_tests_passed |= succeeded && words.is_empty() && ran("unit_test") && ran("model");
@@ -193,7 +203,7 @@ impl<'a> Run<'a> {
         match (table.absence(self.client)?, model) {
             (None, _) => {
                 let (source, name) = (table.sql(), table.to_string());
-                self.compare(&Subject { source, name }, path)
+                self.compare(self.client, &Subject { source, name }, path)
             }
             (Some(_), Some(_)) if self.options.skips_unbuilt => {
                 self.verdict.skipped += 1;
@@ -213,23 +223,27 @@ impl<'a> Run<'a> {
             let message = format!("{name_in_errors} must be one statement");
             return Err(step.file.problem(entry, message).into());
         };
+        let context = CellContext::of_file(step.file.path(), &self.protos);
+        let sql = fixture::encode_cells_in(statement.sql, context)
+            .map_err(|error| step.file.problem(entry, error))?;
+        let client = fixture::with_room_for(&sql, self.client);
         if !query.rows_sent.is_empty() {
             // Run as it is written: selecting only some of its columns could spare calls.
             let before = self.rows_sent(&query.rows_sent)?;
-            self.client.execute(statement.sql)?;
+            client.execute(&sql)?;
             self.check_rows_sent(step, &query.rows_sent, &before, &name_in_errors)?;
         }
         let subject = Subject {
-            source: format!("({})", statement.sql),
+            source: format!("({sql})"),
             name: name_in_errors,
         };
         step.expected_for(name)
-            .map_or(Ok(()), |path| self.compare(&subject, path))
+            .map_or(Ok(()), |path| self.compare(&client, &subject, path))
     }
 
-    fn compare(&mut self, subject: &Subject, path: &Path) -> Result<()> {
+    fn compare(&mut self, client: &Client, subject: &Subject, path: &Path) -> Result<()> {
         self.verdict.checks += 1;
-        match expected::compare(self.client, &self.protos, subject, path)? {
+        match expected::compare(client, &self.protos, subject, path)? {
             Some(difference) if self.options.bless => {
                 difference.bless(path)?;
                 self.verdict.blessed.push(path.to_owned());
@@ -285,4 +299,25 @@ impl<'a> Run<'a> {
         }
         Ok(())
     }
+}
+
+/// To dbt, a selection that matches nothing is only worth a warning.
+fn ensure_selection_matched(
+    step: &Step,
+    words: &[String],
+    command: &[String],
+    report: &Report,
+) -> Result<(), Problem> {
+    let shown = shell_words::join(command);
+    let has_run_nothing = report.counts.keys().all(|kind| kind == HOOK);
+    let selected = arguments::selected(words);
+    let mut unmatched = report.unmatched.iter();
+    let message = match unmatched.find(|name| selected.contains(&name.as_str())) {
+        _ if has_run_nothing && arguments::runs_nodes(command) => {
+            format!("`dbt {shown}` selects nothing")
+        }
+        Some(name) => format!("in `dbt {shown}`, {name} selects nothing"),
+        None => return Ok(()),
+    };
+    Err(step.file.problem_with_dbt(&step.directory, message))
 }

@@ -8,18 +8,19 @@ use anyhow::Result;
 use crate::system::files;
 use crate::work::sql::client::Client;
 use crate::work::sql::lexing::{Statement, split};
-use crate::work::testing::fixture;
+use crate::work::testing::fixture::{self, CellContext, Protos, merges};
 use crate::work::testing::problem::Problem;
 
-pub fn run_file(client: &Client, path: &Path) -> Result<()> {
+pub fn run_file(client: &Client, protos: &Protos, path: &Path) -> Result<()> {
     static SESSIONS: AtomicU64 = AtomicU64::new(0);
     let text = files::read_text(path).map_err(|error| Problem::new(path, None, error))?;
     // A session, so that `SET` and `USE` last to the end of the file.
     let session = format!("sql-file-{}", SESSIONS.fetch_add(1, Ordering::Relaxed));
     let client = fixture::inserting(client).with("session_id", session);
     for Statement { line, sql } in split(&text) {
-        client
-            .execute(sql)
+        let sql = fixture::encode_cells_in(sql, CellContext::of_file(path, protos))
+            .map_err(|error| Problem::new(path, Some(line), error))?;
+        merges::execute(&fixture::with_room_for(&sql, &client), &sql)
             .map_err(|error| Problem::if_refused(path, Some(line), error))?;
     }
     Ok(())

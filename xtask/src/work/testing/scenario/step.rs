@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::attachments::Attachments;
 use super::step_file::StepFile;
 use super::{listing, statements};
 use crate::system::wording;
@@ -23,7 +24,7 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn read(directory: &Path) -> Result<Self, Problem> {
+    pub fn read(directory: &Path, attachments: &Attachments) -> Result<Self, Problem> {
         let mut step = Self {
             directory: directory.to_owned(),
             file: StepFile::default(),
@@ -32,21 +33,26 @@ impl Step {
             scripts: Vec::new(),
         };
         for path in listing::entries(directory)? {
+            let is = |extension: &&str| listing::has_extension(&path, extension);
             match listing::name(&path).as_str() {
                 STEP_FILE => step.file = StepFile::read(&path)?,
                 EXPECTED_DIR => step.expected = listing::entries(&path)?,
-                _ if listing::has_extension(&path, "jsonl") => step.fixtures.push(path),
-                _ if listing::has_extension(&path, "sql") => step.scripts.push(path),
+                _ if fixture::EXTENSIONS.iter().any(is) => step.fixtures.push(path),
+                _ if is(&"sql") => step.scripts.push(path),
+                _ if attachments.cover(&path) => {}
                 name => {
                     let hint = wording::suggestion(name, [STEP_FILE, EXPECTED_DIR]);
                     let message = format!(
-                        "a step holds only *.jsonl, *.sql, {STEP_FILE} and {EXPECTED_DIR}/{hint}"
+                        "a step holds only *.jsonl, *.csv, *.tsv, *.parquet, *.sql, {STEP_FILE}, \
+                         {EXPECTED_DIR}/ and files that an \"@file\" cell names{hint}"
                     );
                     return Err(Problem::new(&path, None, message));
                 }
             }
         }
-        let is_rows = |path: &&PathBuf| listing::has_extension(path, "jsonl");
+        let is_rows = |path: &PathBuf| listing::has_extension(path, "jsonl");
+        step.expected
+            .retain(|path| is_rows(path) || !attachments.cover(path));
         if let Some(path) = step.expected.iter().find(|path| !is_rows(path)) {
             return Err(Problem::new(
                 path,
@@ -78,6 +84,6 @@ impl Step {
         }
         self.scripts
             .iter()
-            .try_for_each(|path| statements::run_file(client, path))
+            .try_for_each(|path| statements::run_file(client, protos, path))
     }
 }

@@ -92,6 +92,14 @@ impl StepFile {
         &self.path
     }
 
+    /// Points at the `dbt` key, or at the step if it has none.
+    pub fn problem_with_dbt(&self, step: &Path, message: impl Display) -> Problem {
+        match &self.dbt {
+            Some(choice) => self.problem(choice, message),
+            None => Problem::new(step, None, message),
+        }
+    }
+
     pub fn problem<T>(&self, value: &Spanned<T>, message: impl Display) -> Problem {
         Problem::new(&self.path, Some(self.line_of(value)), message)
     }

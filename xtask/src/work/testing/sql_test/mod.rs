@@ -1,5 +1,8 @@
 //! SQL tests: sqllogictest files, which hold queries with their expected rows or error.
 
+mod condition;
+mod error;
+mod parser;
 mod rows;
 mod runner;
 mod script;

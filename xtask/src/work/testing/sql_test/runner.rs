@@ -1,14 +1,16 @@
 //! Runs test files against a server, each in an empty database and a session of its own.
 
 use anyhow::{Context, Result};
-use sqllogictest::ExpectedError;
 
-use super::rows;
-use super::script::{Case, Expected, Script};
+use super::error;
+use super::parser::{Case, Expected};
+use super::rows::{self, ExpectedRows};
+use super::script::Script;
 use crate::system::wording;
 use crate::work::engine::worker_files::PrintedTail;
-use crate::work::sql;
 use crate::work::sql::client::{Client, ServerError};
+use crate::work::testing::fixture;
+use crate::work::testing::inventory::Inventory;
 
 const DATABASE: &str = "test";
 const DIFF_LINES: usize = 60;
@@ -17,8 +19,8 @@ pub struct Runner<'a> {
     client: &'a Client,
     bless: bool,
     /// What `onlyif` and `skipif` can name.
-    labels: [String; 2],
-    initial_databases: Vec<(String,)>,
+    release: String,
+    initial: Inventory,
     printed: PrintedTail,
 }
 
@@ -50,8 +52,8 @@ impl<'a> Runner<'a> {
         Ok(Self {
             client,
             bless,
-            labels: ["clickhouse".to_owned(), release.join(".")],
-            initial_databases: client.rows("SHOW DATABASES")?,
+            release: release.join("."),
+            initial: Inventory::take(client)?,
             printed: PrintedTail::default(),
         })
     }
@@ -65,7 +67,7 @@ impl<'a> Runner<'a> {
         let mut report = Report::default();
         let mut blessed = Vec::new();
         for (position, case) in script.cases.iter().enumerate() {
-            if !case.runs_on(&self.labels) {
+            if !case.conditions.allow(&self.release) {
                 report.skipped += 1;
                 continue;
             }
@@ -97,69 +99,43 @@ impl<'a> Runner<'a> {
             script.bless(&blessed)?;
         }
         report.printed = self.printed.read(self.client)?;
-        self.drop_new_databases()?;
+        self.initial.drop_the_rest(self.client)?;
         Ok(report)
-    }
-
-    fn drop_new_databases(&self) -> Result<()> {
-        for database in self.client.rows::<(String,)>("SHOW DATABASES")? {
-            if !self.initial_databases.contains(&database) {
-                let name = sql::identifier(&database.0);
-                self.client
-                    .with("check_table_dependencies", 0)
-                    .execute(&format!("DROP DATABASE {name} SYNC"))?;
-            }
-        }
-        Ok(())
     }
 }
 
 /// An `Err` is about reaching the server, and never passes for an expected error.
 fn judge(case: &Case, session: &Client) -> Result<Verdict> {
-    let answer = match session.bytes(&case.query) {
+    let answer = match fixture::with_room_for(&case.query, session).bytes(&case.query) {
         Ok(result) => Ok(result),
         Err(error) => Err(error.downcast::<ServerError>()?.message),
     };
     Ok(match (&case.expected, answer) {
         (Expected::Success, Ok(_)) => Verdict::Passed,
-        (Expected::Rows { rows, any_order }, Ok(result)) => {
-            compare(rows, rows::from_tab_separated(&result), *any_order)
+        (Expected::Rows(expected), Ok(result)) => {
+            compare(expected, rows::from_tab_separated(&result))
         }
         (Expected::Error(_), Ok(_)) => Verdict::Failed("it succeeded, but should fail".to_owned()),
-        (Expected::Error(expected), Err(message)) if matches(expected, &message) => Verdict::Passed,
-        (Expected::Error(expected), Err(message)) => Verdict::Failed(format!(
-            "the error differs\nexpected: {expected}\nactual:   {message}"
-        )),
+        (Expected::Error(expected), Err(message)) => match error::reason(&message) {
+            reason if expected.matches(&reason) => Verdict::Passed,
+            reason => Verdict::Failed(format!(
+                "the error differs\nexpected: {expected}\nactual:   {reason}"
+            )),
+        },
         (_, Err(message)) => Verdict::Failed(format!("it failed\n{message}")),
     })
 }
 
-fn matches(expected: &ExpectedError, message: &str) -> bool {
-    match expected {
-        // A whole message is never the same twice: it names the version and temporary paths.
-        ExpectedError::Multiline(text) => message.contains(text),
-        other => other.is_match(message, None),
-    }
-}
-
-fn compare(expected: &[String], mut actual: Vec<String>, any_order: bool) -> Verdict {
-    let text = |rows: &[String]| {
-        let mut lines: Vec<String> = rows
-            .iter()
-            .map(|row| rows::normalized(row) + "\n")
-            .collect();
-        if any_order {
-            lines.sort();
-        }
-        lines.concat()
-    };
-    let (old, new) = (text(expected), text(&actual));
-    if old == new {
-        return Verdict::Passed;
-    }
-    if any_order {
+fn compare(expected: &ExpectedRows, mut actual: Vec<String>) -> Verdict {
+    let mut spelled = expected.spelled_like(&actual);
+    if expected.any_order {
+        spelled.sort();
         actual.sort();
     }
+    if spelled == actual {
+        return Verdict::Passed;
+    }
+    let [old, new] = [&spelled, &actual].map(|rows| rows.iter().flat_map(|row| [row, "\n"]).collect::<String>());
     let diff = wording::diff(&old, &new, "expected", "actual");
     let mut lines = diff.split_inclusive('\n');
     let mut diff: String = lines.by_ref().take(DIFF_LINES).collect();

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Dbt, Report, Runner, arguments};
 use crate::system::files::{self, Scratch};
 use crate::work::bundle::Bundle;
 use crate::work::engine::Server;
@@ -12,12 +11,14 @@ use crate::work::engine::config::ServerConfig;
 use crate::work::engine::local::{LocalServer, Program};
 use crate::work::project::Project;
 use crate::work::sql::client::Client;
+use crate::work::testing::dbt::{self, Dbt, Report, Runner, arguments};
 use crate::work::testing::fixture::{self, Protos, Table};
-use crate::work::testing::scenario::database;
+use crate::work::testing::scenario::database::{self, Start};
 
 pub struct DbtSession {
     project: Project,
     protos: Protos,
+    start: Start,
     dbt: Dbt,
     server: Server,
 }
@@ -26,13 +27,15 @@ impl DbtSession {
     /// Starts this version of the embedded engine for the project at `root`, with empty sources.
     pub fn start(root: &Path, version: &str, binaries: &[PathBuf]) -> Result<Self> {
         let project = Project::open(root)?;
-        super::ensure_project(&project)?;
+        dbt::ensure_project(&project)?;
         let runner = Runner::launch()?;
         let (bundle, config) = (Bundle::new(binaries)?, ServerConfig::for_project(&project)?);
         let (instance, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
-        database::create_sources(&project, &client)?;
+        let (start, protos) = (Start::on(&client)?, Protos::of(&project));
+        database::create_sources(&project, &client, &protos)?;
         Ok(Self {
-            protos: Protos::of(&project),
+            protos,
+            start,
             dbt: runner.connect(&project, &client)?,
             server: Server::new(Box::new(instance), client, &bundle)?,
             project,
@@ -62,7 +65,7 @@ impl DbtSession {
 
     /// Where dbt writes artifacts, such as the catalog of `docs generate`.
     pub fn target_dir(&self) -> PathBuf {
-        self.dbt.runner.scratch.path().join("target")
+        self.dbt.target_dir()
     }
 
     /// Inserts rows, written as in a fixture, into `DATABASE.TABLE` as a part of their own.
@@ -75,7 +78,7 @@ impl DbtSession {
 
     /// Drops everything, and creates the sources again.
     pub fn reset(&self) -> Result<()> {
-        database::reset(&self.project, self.client())
+        self.start.restore(&self.project, self.client(), &self.protos)
     }
 
     /// Loads another build without a restart.
