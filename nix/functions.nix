@@ -27,6 +27,12 @@ rustPlatform.buildRustPackage {
   ];
   auditable = false;
 
+  # Panic messages hold source paths, and nixpkgs copies the crates into a temporary directory.
+  # It unsets this variable when the patch phase ends.
+  prePatch = ''
+    export RUSTFLAGS="''${RUSTFLAGS-} --remap-path-prefix=$cargoDepsCopy=/cargo/vendor"
+  '';
+
   buildPhase = ''
     runHook preBuild
     CARGO_BUILD_JOBS=$NIX_BUILD_CORES CARGO_NET_OFFLINE=true ${lib.getExe kit} package --out bundle
@@ -47,6 +53,9 @@ rustPlatform.buildRustPackage {
 
   # A binary is named for its content, which stripping or patching would change.
   dontFixup = true;
+
+  # For the NixOS module, which may be given a package from before bundles had `fast/`.
+  passthru.hasFastWire = true;
 
   meta = {
     description = "ClickHouse functions and their bundle";

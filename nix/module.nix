@@ -11,6 +11,9 @@
 let
   cfg = config.services.clickhouse.functions.${name};
   bundle = "${cfg.package}/share/${name}";
+  # The fast wire names no types, and only these servers cast arguments to the declared ones.
+  serverCasts = lib.versionAtLeast config.services.clickhouse.package.version "26.7";
+  declarations = if serverCasts && cfg.package ? hasFastWire then "${bundle}/fast" else bundle;
 in
 {
   options.services.clickhouse.functions.${name} = {
@@ -36,7 +39,7 @@ in
     # With an attribute of its own, the element is added to the server's patterns, not merged over them.
     environment.etc."clickhouse-server/config.d/${name}-functions.xml".text = ''
       <clickhouse>
-        <user_defined_executable_functions_config package="${name}">${bundle}/*_function.xml</user_defined_executable_functions_config>
+        <user_defined_executable_functions_config package="${name}">${declarations}/*_function.xml</user_defined_executable_functions_config>
       </clickhouse>
     '';
 

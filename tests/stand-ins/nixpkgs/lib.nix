@@ -31,6 +31,7 @@ in
   importTOML = path: fromTOML (readFile path);
   licenses = { mit = "MIT"; asl20 = "Apache-2.0"; };
   optionals = condition: list: if condition then list else [ ];
+  versionAtLeast = version: oldest: compareVersions version oldest >= 0;
 
   fileset = {
     unions = sets: {
@@ -61,7 +62,10 @@ in
   definitionsOf =
     { module, settings, lib, pkgs }:
     let
-      applied = module { inherit lib pkgs; config = settle applied.options settings; };
+      applied = module { inherit lib pkgs; config = settle options settings; };
+      options.services.clickhouse = applied.options.services.clickhouse // {
+        package = { description = "NixOS's own option"; default = pkgs.clickhouse; };
+      };
     in
     applied.config;
 }

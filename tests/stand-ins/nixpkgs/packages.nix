@@ -10,10 +10,11 @@ let
       name,
       meta ? { },
       nativeBuildInputs ? [ ],
+      passthru ? { },
       ...
     }@attributes:
     derivation (
-      removeAttrs attributes [ "meta" ]
+      removeAttrs attributes [ "meta" "passthru" ]
       // {
         inherit system;
         builder = "/bin/bash";
@@ -21,9 +22,11 @@ let
         PATH = concatStringsSep ":" (map (tool: "${tool}/bin") nativeBuildInputs ++ [ (getEnv "PATH") ]);
       }
     )
+    // passthru
     // { inherit meta; };
 
-  # It takes crates from this machine's cargo cache, where nixpkgs would vendor them.
+  # nixpkgs always vendors the crates. To save time, this takes them from this machine's cargo cache
+  # unless STAND_IN_VENDORS is set.
   buildRustPackage =
     { pname, version, src, cargoLock, doCheck, ... }@attributes:
     assert !doCheck;
@@ -35,16 +38,18 @@ let
         CARGO_HOME = host "CARGO_HOME" "${getEnv "HOME"}/.cargo";
         RUSTUP_HOME = host "RUSTUP_HOME" "${getEnv "HOME"}/.rustup";
         RUSTUP_TOOLCHAIN = getEnv "RUSTUP_TOOLCHAIN";
+        vendors = getEnv "STAND_IN_VENDORS";
         sharedBuildDir = getEnv "STAND_IN_BUILD_DIR";
       }
     );
 
   # Their programs are found on this machine's PATH.
-  tools = lib.genAttrs [ "cargo" "clickhouse" "clippy" "python313" "rustc" "rustfmt" ] (_: "/nonexistent");
+  tools = lib.genAttrs [ "cargo" "clippy" "python313" "rustc" "rustfmt" ] (_: "/nonexistent");
 
   pkgs = tools // {
     inherit lib;
     callPackage = file: given: import file (intersectAttrs (functionArgs (import file)) pkgs // given);
+    clickhouse = { outPath = "/nonexistent"; version = "26.3.1.1-lts"; };
     glibc = { out = "/usr"; static = "/usr"; };
     mkShell = { packages, buildInputs }@attributes: mkDerivation (attributes // { name = "nix-shell"; });
     runCommand = name: attributes: buildCommand: mkDerivation (attributes // { inherit name buildCommand; });

@@ -49,9 +49,7 @@ fn main() {
     if arguments.iter().any(|flag| flag == "--ratios") {
         return print_ratios();
     }
-    println!(
-        "| comparison | allocator | times | ratio | target |\n| --- | --- | --: | --: | --: |"
-    );
+    println!("| comparison | allocator | times | ratio |\n| --- | --- | --: | --: |");
     for tunables in [AS_IN_A_WORKER, ""] {
         let mut child = Command::new(env::current_exe().unwrap());
         child.arg("--ratios").env(TUNABLES, tunables);
@@ -78,14 +76,14 @@ fn print_ratios() {
     };
     let [a, b] = median_seconds([(&|| summarize(&large), 1), (&|| summarize(&medium), 10)]);
     println!(
-        "| a street of 10,000 segments, to one of 1,000 | {allocator} | {:.2} ms, {:.2} ms | {:.1} | at most 15 |",
+        "| a street of 10,000 segments, to one of 1,000 | {allocator} | {:.2} ms, {:.2} ms | {:.1} |",
         a * 1e3,
         b * 1e3,
         a / b
     );
     let [a, b] = median_seconds([(&|| summarize(&small), 100), (&|| decode(&small), 100)]);
     println!(
-        "| a summary of 50 segments, to decoding them | {allocator} | {:.1} µs, {:.1} µs | {:.1} | at most 5 |",
+        "| a summary of 50 segments, to decoding them | {allocator} | {:.1} µs, {:.1} µs | {:.1} |",
         a * 1e6,
         b * 1e6,
         a / b

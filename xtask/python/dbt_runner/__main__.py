@@ -16,6 +16,9 @@ def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
+    # From 1.12, dbt loads the nearest `.env` at or above the current directory, which is ours.
+    Path(".env").touch()
+
     # Importing dbt makes millions of objects that last for good: looking for garbage among them
     # is wasted time.
     gc.disable()

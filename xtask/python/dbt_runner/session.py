@@ -5,14 +5,14 @@ import argparse
 import json
 import os
 import pickle
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import dbt.adapters.clickhouse.httpclient  # Loaded now, while the server starts.
 import dbt.task.build  # noqa: F401
-from dbt.cli.main import dbtRunner
+from dbt.cli.main import cli, dbtRunner
 from dbt.clients.yaml_helper import load_yaml_text
-from dbt.env_vars import KNOWN_ENGINE_ENV_VARS
 from dbt_common.exceptions import DbtBaseException
 from mirror import PROJECT_FILE, mirror
 from report import Report, describe, failure
@@ -108,13 +108,19 @@ def _fresh_copy(manifest: Any) -> Any:
 
 def _isolate_environment(host: str) -> None:
     """Drops the variables that dbt takes as options. The project's own `DBT_` variables stay."""
-    for variable in KNOWN_ENGINE_ENV_VARS:
-        os.environ.pop(variable.name, None)
-        os.environ.pop(variable.old_name or variable.name, None)
+    for variable in _option_variables(cli):
+        os.environ.pop(variable, None)
     os.environ["DO_NOT_TRACK"] = "1"
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if direct != "*":
         os.environ.update(no_proxy=",".join(filter(None, [host, direct])))
+
+
+def _option_variables(command: Any) -> Iterator[str]:
+    for option in command.params:
+        yield from [option.envvar] if isinstance(option.envvar, str) else option.envvar or []
+    for subcommand in getattr(command, "commands", {}).values():
+        yield from _option_variables(subcommand)
 
 
 def _merge_vars(words: list[str]) -> tuple[list[str], str]:

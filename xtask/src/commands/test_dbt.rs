@@ -59,7 +59,8 @@ impl TestDbt {
 
         let engine = self.engine.choose(project)?;
         let build = || self.binary.get().bundle(project, engine.target());
-        let (runner, (bundle, server)) = beside(Runner::launch, || {
+        let launch = || Runner::launch(project);
+        let (runner, (bundle, server)) = beside(launch, || {
             let ((), bundle) = beside(|| engine.install(), build)?;
             engine.start(&bundle).map(|server| (bundle, server))
         })?;

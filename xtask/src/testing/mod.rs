@@ -13,7 +13,7 @@ pub use crate::work::engine::DEFAULT_VERSION;
 pub use crate::work::engine::embedded::{has_listeners, versions};
 pub use crate::work::engine::worker_files::{printed, rows_sent};
 pub use crate::work::sql::client::{Client, ServerError};
-pub use crate::work::testing::dbt::session::DbtSession;
+pub use crate::work::testing::session::DbtSession;
 
 use crate::system::files;
 use crate::work::build::Cargo;

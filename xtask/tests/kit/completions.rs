@@ -49,10 +49,16 @@ fn fish_completes_and_zsh_loads_its_script() {
         ("cargo udf test-s", "test-sql"),
         ("cargo udf dev --sc", "--scenario"),
     ] {
-        shell("fish", &format!("source udf.fish; complete -C '{line}'")).said(offered);
+        let offers = shell("fish", &format!("source udf.fish; complete -C '{line}'")).stdout;
+        let names: Vec<&str> = offers
+            .lines()
+            .filter_map(|offer| offer.split('\t').next())
+            .collect();
+        assert_eq!(names, [offered], "{line}");
     }
 
     write(directory.path().join("_cargo-udf"), script("zsh"));
     let load = "zsh -n _cargo-udf && fpath+=$PWD && autoload compinit && compinit -u -D";
-    shell("zsh", &format!("{load} && echo $_comps[cargo-udf]")).said("_cargo-udf");
+    let completer = shell("zsh", &format!("{load} && echo $_comps[cargo-udf]"));
+    assert_eq!(completer.stdout, "_cargo-udf\n");
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::process::Command;
 
+use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
 use crate::support::{Ran, kit, repository, run, write};
@@ -34,6 +35,7 @@ impl Machine {
         run(self
             .command()
             .env("PATH", self.0.path().join("bin"))
+            .env("HOME", self.0.path())
             .env_remove("RUSTC")
             .env_remove("CLICKHOUSE_UDF_PYTHON"))
     }
@@ -49,16 +51,115 @@ fn this_machine_and_this_project_are_in_order() {
         .said("absent Docker   needed only for --engine docker");
 }
 
+/// The lines about one subject, as one.
+#[track_caller]
+fn finding(ran: &Ran, subject: &str) -> String {
+    let joined = ran.stdout.replace(&format!("\n{:16}", ""), " ");
+    let mut lines = joined.lines();
+    let line = lines.find(|line| line.split_whitespace().nth(1) == Some(subject));
+    let words: Vec<&str> = line.expect(&ran.stdout).split_whitespace().collect();
+    words.join(" ")
+}
+
+/// The kit's unit tests have the remedies for each system.
+#[track_caller]
+fn reports(ran: &Ran, subject: &str, start: &str, remedy_on_debian: &str) {
+    let finding = finding(ran, subject);
+    let remedy = match fs::exists("/etc/debian_version").unwrap() {
+        true => remedy_on_debian,
+        false => "",
+    };
+    assert!(
+        finding.starts_with(start) && finding.contains(remedy),
+        "{finding}"
+    );
+}
+
 #[test]
-#[cfg(target_os = "linux")]
 fn a_bare_machine_is_told_what_to_run() {
-    let ran = (Machine::with(&[]).doctor().exited(1))
-        .said("FAILED Rust     cargo is not on PATH: run `curl")
-        .said("`sudo apt install gcc libc6-dev`")
-        .said("`sudo apt install python3-venv`")
-        .said("`sudo apt install docker.io`")
-        .said("https://nixos.org/nix/install");
+    let machine = Machine::with(&[]);
+    let ran = machine.doctor().exited(1);
+    for (subject, start, remedy) in [
+        (
+            "Rust",
+            "FAILED Rust cargo is not on PATH: ",
+            "install curl && curl --proto '=https' -sSfL https://sh.rustup.rs | sh`",
+        ),
+        (
+            "linker",
+            "FAILED linker cc is not on PATH: ",
+            "apt-get install gcc libc6-dev`",
+        ),
+        (
+            "Python",
+            "FAILED Python found no Python 3.10 to 3.14: ",
+            "apt-get install python3-venv`",
+        ),
+        ("Docker", "absent Docker ", "apt-get install docker.io`"),
+        (
+            "Nix",
+            "absent Nix ",
+            "https://nixos.org/nix/install | sh -s -- --",
+        ),
+    ] {
+        reports(&ran, subject, start, remedy);
+    }
     assert!(!ran.stdout.contains("project"), "{}", ran.stdout);
+
+    write(machine.0.path().join(".cargo/env"), "");
+    let sourced = "FAILED Rust cargo is not on PATH: run `. ~/.cargo/env`";
+    assert_eq!(finding(&machine.doctor(), "Rust"), sourced);
+}
+
+/// A script that answers as Python 3.`release` would.
+fn python(release: u32, is_standard: bool, pip_wheel: Option<&str>) -> String {
+    let answer = json!({
+        "executable": format!("/usr/bin/python3.{release}"),
+        "version": [3, release, 1],
+        "is_standard": is_standard,
+        "pip_wheel": pip_wheel,
+        "packages": {},
+    });
+    format!("echo '{answer}'")
+}
+
+#[test]
+fn the_first_python_that_will_do_is_chosen() {
+    let whole = |release| python(release, true, Some("pip.whl"));
+    for (default, other, verdict) in [
+        (whole(14), whole(12), "ok Python Python 3.14.1 "),
+        (whole(10), whole(12), "ok Python Python 3.10.1 "),
+        (whole(9), whole(12), "ok Python Python 3.12.1 "),
+        (whole(15), whole(12), "ok Python Python 3.12.1 "),
+        (
+            python(14, true, None),
+            whole(12),
+            "ok Python Python 3.12.1 ",
+        ),
+        (
+            python(14, false, Some("pip.whl")),
+            whole(12),
+            "ok Python Python 3.12.1 ",
+        ),
+        (
+            whole(9),
+            "exit 127".to_owned(),
+            "FAILED Python found no Python 3.10 to 3.14, only Python 3.9.1 ",
+        ),
+    ] {
+        let machine = Machine::with(&[("python3", &default), ("python3.12", &other)]);
+        reports(&machine.doctor(), "Python", verdict, "");
+    }
+}
+
+#[test]
+fn a_compiler_that_cannot_run_is_not_taken_for_one() {
+    let machine = Machine::with(&[("cc", "echo no developer tools were found >&2; exit 1")]);
+    let finding = finding(&machine.doctor(), "linker");
+    assert!(
+        finding.starts_with("FAILED") && finding.contains("no developer tools"),
+        "{finding}"
+    );
 }
 
 #[test]
@@ -69,25 +170,51 @@ fn tools_that_are_there_but_fall_short_are_named() {
         *sysroot) echo /no/such/sysroot ;;
         *) echo host: x86_64-unknown-linux-gnu ;;
         esac";
-    let python = "case $* in *ensurepip*) exit 1 ;; *) echo Python 3.12.1 ;; esac";
     let machine = Machine::with(&[
         ("cargo", ""),
         ("cc", "echo libc.a"),
-        ("dnf", ""),
         ("docker", ""),
         ("nix", "[ $1 = --version ] && echo nix 2.8"),
-        ("python3", python),
+        ("python3", &python(12, true, None)),
         ("rustc", rustc),
+        ("rustup", ""),
     ]);
-    (machine.doctor().exited(1))
-        .said("rustc 1.9.0 is older than")
-        .said("`rustup update`")
-        .said("no static C library to link the functions with: run `sudo dnf install gcc glibc-static`")
-        .said("Python 3.12.1 cannot make virtual environments")
-        .said("`unset DOCKER_HOST`")
-        .said("nix 2.8 has flakes turned off")
-        .said("`rustup target add aarch64-unknown-linux-gnu`")
-        .said("gcc-aarch64-linux-gnu");
+    let ran = machine.doctor().exited(1);
+    for (subject, start, remedy) in [
+        (
+            "Rust",
+            "FAILED Rust rustc 1.9.0 is older than",
+            "run `rustup update stable && rustup default stable`",
+        ),
+        (
+            "linker",
+            "FAILED linker there is no static C library",
+            "apt-get install gcc libc6-dev`",
+        ),
+        (
+            "Python",
+            "FAILED Python Python 3.12.1 (/usr/bin/python3.12) came without pip",
+            "apt-get install python3.12-venv`",
+        ),
+        ("Docker", "absent Docker ", "`unset DOCKER_HOST`"),
+        (
+            "Nix",
+            "absent Nix needed only for nix build nix 2.8 has flakes turned off",
+            "",
+        ),
+        (
+            "aarch64",
+            "absent aarch64 ",
+            "run `rustup target add aarch64-unknown-linux-gnu`",
+        ),
+        (
+            "aarch64",
+            "absent aarch64 ",
+            "apt-get install gcc-aarch64-linux-gnu libc6-dev-arm64-cross`",
+        ),
+    ] {
+        reports(&ran, subject, start, remedy);
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod completions;
+mod dbt_environment;
 mod deploy;
 mod dev;
 mod dev_session;

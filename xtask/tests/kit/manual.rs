@@ -14,9 +14,15 @@ fn pages() -> Vec<PathBuf> {
     docs.map(|entry| entry.unwrap().path()).collect()
 }
 
+/// Without the blocks of code, where `#` begins no heading.
+fn prose(text: &str) -> String {
+    text.split("```").step_by(2).collect()
+}
+
 /// As GitHub makes them from headings.
 fn anchors(text: &str) -> Vec<String> {
-    let headings = text.lines().filter(|line| line.starts_with('#'));
+    let prose = prose(text);
+    let headings = prose.lines().filter(|line| line.starts_with('#'));
     let anchor = |heading: &str| {
         let words = heading
             .trim_start_matches(['#', ' '])
@@ -35,8 +41,7 @@ fn links_lead_somewhere_and_the_readme_has_one_to_each_page() {
     let mut broken = Vec::new();
     for page in pages().into_iter().chain([repository().join("README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
-        let prose: String = text.split("```").step_by(2).collect();
-        for link in prose
+        for link in prose(&text)
             .split("](")
             .skip(1)
             .map(|rest| rest.split(')').next().unwrap())
@@ -71,20 +76,49 @@ fn every_command_and_option_is_in_the_reference() {
             .exited(0)
             .stdout
     };
-    let first_words = |help: &str, section: &str| -> Vec<String> {
-        let lines = help.split(section).nth(1).unwrap().lines().skip(1);
-        let words = lines.map_while(|line| line.split_whitespace().next());
-        words.map(str::to_owned).collect()
+    let section = |help: &str, heading: &str| -> Vec<String> {
+        let lines = help.split(heading).nth(1).unwrap().lines().skip(1);
+        let lines = lines.take_while(|line| !line.is_empty());
+        lines.map(str::to_owned).collect()
     };
-    let mut names = first_words(&help(&[]), "Commands:");
-    names.retain(|command| command != "help");
-    for command in names.clone() {
-        let options = first_words(&help(&[&command]), "Options:");
-        names.extend(options.into_iter().filter(|word| word.starts_with("--")));
+    let commands = section(&help(&[]), "Commands:");
+    let commands = commands.iter().filter_map(|line| words(line).next());
+    let mut names = Vec::new();
+    for command in commands.filter(|command| *command != "help") {
+        names.push(command.to_owned());
+        // An option is at the start of a line, under any heading, and may follow its short form.
+        for line in help(&[command])
+            .lines()
+            .filter(|line| line.trim_start().starts_with('-'))
+        {
+            names.extend(
+                words(line)
+                    .find(|word| word.starts_with("--"))
+                    .map(str::to_owned),
+            );
+        }
     }
     assert!(names.contains(&"--bless".to_owned()));
-    names.retain(|name| !page.contains(name));
+    let documented = code_words(&page);
+    names.retain(|name| name != "--help" && !documented.contains(&name.as_str()));
     assert_eq!(names, [""; 0]);
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+    words.filter(|word| !word.is_empty())
+}
+
+/// The whole words between backticks, so that the `new` of a sentence is not the command.
+fn code_words(page: &str) -> Vec<&str> {
+    page.split('`').skip(1).step_by(2).flat_map(words).collect()
+}
+
+#[test]
+fn part_of_a_word_documents_nothing() {
+    let page = "A new `--profiles-dir DIR`, or\n```sh\ndeploy --url=x\n```\nand dev";
+    let expected = ["--profiles-dir", "DIR", "sh", "deploy", "--url", "x"];
+    assert_eq!(code_words(page), expected);
 }
 
 #[test]
@@ -96,7 +130,9 @@ fn every_setting_is_in_the_reference() {
     );
     let complaint = run(kit(project.path()).arg("xml")).exited(2).stderr;
     let (_, known) = complaint.split_once("expected one of").unwrap();
-    for setting in known.split('`').skip(1).step_by(2) {
+    let settings: Vec<&str> = known.split('`').skip(1).step_by(2).collect();
+    assert!(settings.contains(&"dbt-dir"), "{complaint}");
+    for setting in settings {
         let row = format!("| `{setting}` |");
         assert!(
             read("docs/settings.md").contains(&row),

@@ -50,12 +50,13 @@ fn only_what_the_build_reads_rebuilds_it() {
 fn the_flake_builds_what_is_tested_and_shipped() {
     let nix = Nix::with_checkout();
     keep_one_scenario(&nix.project().join("dbt/scenarios"));
+    // First, so that the stand-in finds its macros and build scripts compiled.
+    let ours = Bundle::new(&[wall_binary().to_owned()]).unwrap();
     nix.run(&["build", ".#clickhouse-udf"]);
     let output = nix.project().join("result");
     let bundle = Bundle::open(&output.join("share/clickhouse-udf")).unwrap();
 
     // Another checkout, another target directory, and the same bytes.
-    let ours = Bundle::new(&[wall_binary().to_owned()]).unwrap();
     assert_eq!(bundle.manifest(), ours.manifest());
 
     the_output_is_tested_without_cargo(&nix, &output);
@@ -67,7 +68,7 @@ fn the_flake_builds_what_is_tested_and_shipped() {
 
 #[test]
 #[ignore = "slow tier: builds with Nix"]
-fn a_new_project_builds() {
+fn a_new_project_builds_from_vendored_crates() {
     let nix = Nix::with_project(|project| {
         run(kit(project.parent().unwrap())
             .args(["new", "project", "--path"])
@@ -77,12 +78,20 @@ fn a_new_project_builds() {
         let _ = fs::remove_dir_all(project.join(".git"));
     });
     nix.run(&["flake", "check", "--no-build"]);
-    nix.run(&["build"]);
+    run(nix.command("nix").arg("build").env("STAND_IN_VENDORS", "1")).exited(0);
     let output = nix.project().join("result");
     Bundle::open(&output.join("share/project")).unwrap();
     run(Command::new(output.join("bin/project")).arg("describe"))
         .exited(0)
         .said("order_total");
+
+    let binary = fs::read(output.join("bin/project")).unwrap();
+    let holds = |text: &str| memchr::memmem::find(&binary, text.as_bytes()).is_some();
+    assert!(holds("/cargo/vendor/"), "no crate left a path to look at");
+    assert!(
+        !holds("cargo-vendor-dir"),
+        "the binary names Nix's build directory"
+    );
 }
 
 fn keep_one_scenario(scenarios: &Path) {
@@ -106,6 +115,54 @@ fn the_output_is_tested_without_cargo(nix: &Nix, output: &Path) {
     .said("1 passed, 0 failed");
 }
 
+/// What the module defines under these settings.
+fn definitions(nix: &Nix, settings: &str) -> Value {
+    let apply = format!(
+        r#"module: let nixpkgs = builtins.getFlake "path:{}"; in nixpkgs.lib.definitionsOf {{
+                 inherit module;
+                 inherit (nixpkgs) lib;
+                 pkgs = nixpkgs.legacyPackages.${{builtins.currentSystem}};
+                 settings = {settings};
+               }}"#,
+        stand_ins::nixpkgs().display()
+    );
+    let json = nix.run(&[
+        "eval",
+        "--json",
+        ".#nixosModules.default",
+        "--apply",
+        &apply,
+    ]);
+    serde_json::from_str(&json.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "slow tier: needs Nix"]
+fn the_module_chooses_the_wire_by_the_servers_version() {
+    let nix = Nix::with_checkout();
+    assert_eq!(definitions(&nix, "{ }"), json!({}));
+    let version = |version: &str| format!("package.version = {version:?};");
+    let old_package = r#"functions.clickhouse-udf.package.outPath = "/old";"#;
+    for (settings, directory) in [
+        (String::new(), "clickhouse-udf"),
+        (version("26.6.9.1-stable"), "clickhouse-udf"),
+        (version("26.7.1.2-stable"), "clickhouse-udf/fast"),
+        (version("26.11.1.2-stable"), "clickhouse-udf/fast"),
+        (version("26.11.1.2-stable") + old_package, "clickhouse-udf"),
+    ] {
+        let enable = "functions.clickhouse-udf.enable = true;";
+        let defined = definitions(
+            &nix,
+            &format!("{{ services.clickhouse = {{ {enable} {settings} }}; }}"),
+        );
+        let files = defined["environment"]["etc"].to_string();
+        assert!(
+            files.contains(&format!("/share/{directory}/*_function.xml<")),
+            "{settings}: {files}"
+        );
+    }
+}
+
 struct Service(Child);
 
 impl Drop for Service {
@@ -118,34 +175,18 @@ impl Drop for Service {
 fn the_module_loads_the_build(nix: &Nix, build: &str) {
     let root = nix.project().with_file_name("machine");
     let scripts = root.join("it's data/user_scripts");
-    let evaluate = |settings: &str| -> Value {
-        let apply = format!(
-            r#"module: let nixpkgs = builtins.getFlake "path:{}"; in nixpkgs.lib.definitionsOf {{
-                 inherit module;
-                 inherit (nixpkgs) lib;
-                 pkgs = nixpkgs.legacyPackages.${{builtins.currentSystem}};
-                 settings = {settings};
-               }}"#,
-            stand_ins::nixpkgs().display()
-        );
-        let json = nix.run(&[
-            "eval",
-            "--json",
-            ".#nixosModules.default",
-            "--apply",
-            &apply,
-        ]);
-        serde_json::from_str(&json.stdout).unwrap()
-    };
-    assert_eq!(evaluate("{ }"), json!({}));
     let example = &code_blocks("docs/nix.md", "nix")[0];
     let enable = example
         .lines()
         .find(|line| line.contains(".enable"))
         .unwrap();
-    let defined = evaluate(&format!(
-        "{{ {enable} services.clickhouse.functions.clickhouse-udf.scriptsDirectory = {scripts:?}; }}"
-    ));
+    let defined = definitions(
+        nix,
+        &format!(
+        "{{ {enable} services.clickhouse.functions.clickhouse-udf.scriptsDirectory = {scripts:?};
+            services.clickhouse.package.version = {DEFAULT_VERSION:?}; }}"
+    ),
+    );
 
     let service = &defined["systemd"]["services"]["clickhouse"];
     let package = nix.project().join("result").canonicalize().unwrap();

@@ -1,10 +1,10 @@
-//! The first run's install, when it is interrupted, shared or impossible.
+//! The first run's install, when it is interrupted, shared or impossible, and on the newest Python.
 
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::support::{Ran, kit, run, wait_until, wall_binary, write};
+use crate::support::{Ran, kit, repository, run, wait_until, wall_binary, write};
 
 fn one_query(project: &Path) -> Command {
     let mut command = kit(project);
@@ -43,7 +43,9 @@ fn a_missing_python_is_named() {
     let project = project();
     run(one_query(project.path()).env("CLICKHOUSE_UDF_PYTHON", "/no/such/python"))
         .exited(2)
-        .said("found no Python 3.10 to 3.13");
+        .said(
+            "found no Python 3.10 to 3.14 in CLICKHOUSE_UDF_PYTHON: cannot start /no/such/python",
+        );
 }
 
 #[test]
@@ -70,4 +72,30 @@ fn two_runs_finish_an_install_that_was_killed() {
         1,
         "a user without dbt does not install it"
     );
+}
+
+/// `test-dbt` or `test-sql` in this repository, on a machine whose only program is Python 3.14.
+fn with_only_python_3_14(cache: &Path, arguments: &[&str]) -> Ran {
+    let python = which::which("python3.14").expect("run .ci/install, for Python 3.14");
+    let only = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(python, only.path().join("python3.14")).unwrap();
+    run(kit(repository())
+        .args(arguments)
+        .args(["--engine", "embedded", "--prebuilt"])
+        .arg(wall_binary())
+        .env("PATH", only.path())
+        .env("CLICKHOUSE_UDF_CACHE", cache)
+        .env_remove("CLICKHOUSE_UDF_PYTHON"))
+}
+
+#[test]
+#[ignore = "slow tier: installs the engine and dbt on Python 3.14"]
+fn python_3_14_runs_a_scenario_and_is_refused_for_the_oldest_engine() {
+    let cache = tempfile::tempdir().unwrap();
+    with_only_python_3_14(cache.path(), &["test-dbt", "deleted"])
+        .exited(0)
+        .said("\n1 passed, 0 failed");
+    with_only_python_3_14(cache.path(), &["test-sql", "--clickhouse", "24.8"])
+        .exited(2)
+        .said("cannot install clickhouse-24.8: found no Python 3.10 to 3.13");
 }

@@ -48,5 +48,6 @@ mod pipe;
 mod printing;
 mod process;
 mod support;
+mod system_calls;
 mod types;
 mod wrong_xml;

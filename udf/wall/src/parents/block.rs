@@ -2,9 +2,9 @@
 
 use std::array;
 
+use super::entry::Entry;
 use super::rank_set::{RankSet, ones};
 use super::rectangle::Rectangle;
-use super::tree::Entry;
 
 pub(super) const LANES: usize = 8;
 

@@ -6,6 +6,7 @@
 
 mod above;
 mod block;
+mod entry;
 mod rank_set;
 mod rectangle;
 mod tree;
@@ -13,9 +14,10 @@ mod tree;
 use crate::design::{Design, Segment};
 use crate::{Fault, limits};
 use above::Above;
+use entry::Entry;
 use rank_set::RankSet;
 use rectangle::Rectangle;
-use tree::{Entry, Tree};
+use tree::Tree;
 
 /// For each segment, the positions of its parents, ascending.
 pub(crate) fn find(design: &Design) -> Result<Vec<Vec<usize>>, Fault> {

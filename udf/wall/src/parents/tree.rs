@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::block::{self, Block, LANES};
+use super::entry::Entry;
 use super::rank_set::RankSet;
 use super::rectangle::Rectangle;
 
@@ -14,25 +15,6 @@ const LEAF_FACES: usize = 128;
 
 /// How many of a node's faces are consulted on how to split it.
 const SAMPLE_FACES: usize = 16;
-
-#[derive(Clone, Copy)]
-pub(super) struct Entry {
-    pub rectangle: Rectangle,
-    /// The rank of the face's segment.
-    pub rank: u32,
-    /// Where the face falls in the split under way.
-    key: f32,
-}
-
-impl Entry {
-    pub fn new(rectangle: Rectangle, rank: u32) -> Self {
-        Self {
-            rectangle,
-            rank,
-            key: 0.0,
-        }
-    }
-}
 
 struct Node {
     bounds: Rectangle,

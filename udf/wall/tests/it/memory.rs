@@ -30,7 +30,11 @@ fn refused_cheaply(bytes: &[u8], message: &str) {
     let fault = wall::summarize(bytes).unwrap_err();
     let allocated = ALLOCATED.get() - before;
     assert_eq!(fault.to_string(), message);
-    assert!(allocated < 8 << 20, "allocated {allocated} bytes");
+    // The fault itself is allocated, so 0 would mean that nothing is counted.
+    assert!(
+        (1..8 << 20).contains(&allocated),
+        "allocated {allocated} bytes"
+    );
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Finds out what this machine lacks, and how to get it.
 
+mod remedies;
 mod rust;
+mod system;
 mod tools;
 
 use std::path::Path;
@@ -8,6 +10,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::work::project::Project;
+use crate::work::testing::dbt::environment::OwnEnvironment;
+use system::System;
 
 pub struct Check {
     pub subject: String,
@@ -38,18 +42,27 @@ impl Check {
 pub fn examine() -> Vec<Check> {
     // A project's `rust-toolchain.toml` holds in all its directories.
     let here = Path::new(".");
+    let system = &System::here();
     let project = Project::find();
     let clickhouse = (project.as_ref().ok()).and_then(|found| found.settings.clickhouse.as_deref());
     let mut checks = vec![
-        Check::required("Rust", rust::toolchain(here)),
-        Check::required("linker", rust::linker(here)),
-        Check::required("Python", tools::python(here)),
-        Check::optional("Docker", "--engine docker", tools::docker(clickhouse)),
-        Check::optional("Nix", "nix build", tools::nix(here)),
+        Check::required("Rust", rust::toolchain(system, here)),
+        Check::required("linker", rust::linker(system, here)),
+        Check::required("Python", tools::python(system)),
+        Check::optional(
+            "Docker",
+            "--engine docker",
+            tools::docker(system, clickhouse),
+        ),
+        Check::optional("Nix", "nix build", tools::nix(system, here)),
     ];
-    for (target, finding) in rust::cross_targets(here) {
+    for (target, finding) in rust::cross_targets(system, here) {
         let only_for = "servers with that processor, and package --cloud";
         checks.push(Check::optional(&target, only_for, finding));
+    }
+    if let Ok(project) = &project {
+        let own = OwnEnvironment::of(project).transpose();
+        checks.extend(own.map(|own| Check::required("dbt", own.map(|own| own.description))));
     }
     let functions = project.and_then(|project| function_binaries(&project));
     checks.extend((functions.transpose()).map(|finding| Check::required("project", finding)));
@@ -65,15 +78,4 @@ fn function_binaries(project: &Project) -> Result<Option<String>> {
     let names: Vec<String> = binaries.into_iter().map(|binary| binary.name).collect();
     let root = project.root.display();
     Ok(Some(format!("{} in {root}", names.join(", "))))
-}
-
-/// The end of a sentence that says how to get something on this kind of machine.
-fn how_to_get(on_a_mac: &str, on_debian: &str, on_fedora: &str) -> String {
-    if cfg!(target_os = "macos") {
-        format!("run `{on_a_mac}`")
-    } else if which::which("dnf").is_ok() {
-        format!("run `sudo dnf install {on_fedora}`")
-    } else {
-        format!("on Debian and Ubuntu, run `sudo apt install {on_debian}`")
-    }
 }

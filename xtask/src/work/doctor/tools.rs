@@ -2,40 +2,44 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
-use super::how_to_get;
+use super::remedies;
+use super::system::System;
 use crate::system::process::output_of;
-use crate::system::python;
+use crate::system::python::interpreter::{self, Interpreter, SUPPORTED, VARIABLE};
 use crate::work::engine::DEFAULT_VERSION;
 use crate::work::engine::docker::{Daemon, official_image};
 
-pub fn python(directory: &Path) -> Result<String> {
-    let advice = || how_to_get("brew install python@3.13", "python3-venv", "python3.13");
-    let python = python::find_interpreter().map_err(|error| anyhow!("{error}\n{}", advice()))?;
-    let version = output_of(directory, &python, &["--version"])?;
-    ensure!(
-        output_of(directory, &python, &["-I", "-c", "import ensurepip, venv"]).is_ok(),
-        "{version} cannot make virtual environments: {}",
-        advice()
-    );
-    Ok(format!("{version} ({})", python.display()))
+pub fn python(system: &System) -> Result<String> {
+    let is_chosen = interpreter::chosen().is_some();
+    let unset = format!("correct {VARIABLE}, or run `unset {VARIABLE}`");
+    let python = Interpreter::find(SUPPORTED).map_err(|error| match is_chosen {
+        true => anyhow!("{error:#}\n{unset}"),
+        false => anyhow!("{error:#}\n{}", remedies::python(system)),
+    })?;
+    if python.pip_wheel.is_some() {
+        return Ok(python.to_string());
+    }
+    let is_packaged = python.executable.starts_with("/usr/bin");
+    let advice = match is_chosen && !is_packaged {
+        true => unset,
+        false => remedies::pip(system, python.release(), is_packaged),
+    };
+    bail!("{python} came without pip: {advice}")
 }
 
-pub fn docker(clickhouse: Option<&str>) -> Result<String> {
+pub fn docker(system: &System, clickhouse: Option<&str>) -> Result<String> {
     let daemon = Daemon::connect().map_err(|error| {
         let error = format!("{error:#}");
         let advice = if which::which("docker").is_err() {
-            let cask = "brew install --cask docker-desktop";
-            how_to_get(cask, "docker.io", "moby-engine")
+            remedies::docker(system)
+        } else if error.contains("Permission denied") {
+            remedies::docker_permission(system)
         } else if std::env::var_os("DOCKER_HOST").is_some() {
             "correct DOCKER_HOST, or run `unset DOCKER_HOST`".to_owned()
-        } else if cfg!(target_os = "macos") {
-            "run `open -a Docker`".to_owned()
-        } else if error.contains("Permission denied") {
-            "run `sudo usermod -aG docker $USER`, and log in again".to_owned()
         } else {
-            "run `sudo systemctl start docker`".to_owned()
+            remedies::docker_daemon(system)
         };
         anyhow!("{error}\n{advice}")
     })?;
@@ -46,10 +50,11 @@ pub fn docker(clickhouse: Option<&str>) -> Result<String> {
     })
 }
 
-pub fn nix(directory: &Path) -> Result<String> {
+pub fn nix(system: &System, directory: &Path) -> Result<String> {
     ensure!(
         which::which("nix").is_ok(),
-        "nix is not on PATH: run `curl --proto =https -sSfL https://nixos.org/nix/install | sh`"
+        "nix is not on PATH: {}",
+        remedies::nix(system)
     );
     let version = output_of(directory, "nix", &["--version"])?;
     let ask = [

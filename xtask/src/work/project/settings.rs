@@ -25,6 +25,8 @@ pub struct Settings {
     pub sql_tests: Option<PathBuf>,
     /// The directory that holds `dbt_project.yml`.
     pub dbt_dir: Option<PathBuf>,
+    /// The interpreter of an environment with dbt, to use in place of the kit's own.
+    pub dbt_python: Option<PathBuf>,
     /// The name of the generated profile, and of its target.
     pub dbt_profile: Option<String>,
     pub dbt_target: Option<String>,

@@ -5,5 +5,6 @@ pub mod fixture;
 mod inventory;
 pub mod problem;
 pub mod scenario;
+#[cfg(feature = "testing")]
 pub mod session;
 pub mod sql_test;

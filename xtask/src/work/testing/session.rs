@@ -28,7 +28,7 @@ impl DbtSession {
     pub fn start(root: &Path, version: &str, binaries: &[PathBuf]) -> Result<Self> {
         let project = Project::open(root)?;
         dbt::ensure_project(&project)?;
-        let runner = Runner::launch()?;
+        let runner = Runner::launch(&project)?;
         let (bundle, config) = (Bundle::new(binaries)?, ServerConfig::for_project(&project)?);
         let (instance, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
         let (start, protos) = (Start::on(&client)?, Protos::of(&project));

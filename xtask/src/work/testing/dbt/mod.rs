@@ -1,6 +1,7 @@
 //! One dbt process, which serves a whole run: starting dbt costs more than most builds.
 
 pub mod arguments;
+pub mod environment;
 mod report;
 
 use std::fs::{self, File};
@@ -10,11 +11,11 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 
+pub use environment::REQUIREMENTS;
 pub use report::{Relation, Report};
 
 use crate::system::files::{self, Scratch};
 use crate::system::process::Supervised;
-use crate::system::python::Requirements;
 use crate::system::wording;
 use crate::work::project::Project;
 use crate::work::sql;
@@ -24,11 +25,6 @@ pub const PROJECT_FILE: &str = "dbt_project.yml";
 const OUTPUT_FILE: &str = "output.log";
 const DEFAULT_SCHEMA: &str = "default";
 const DEFAULT_TARGET: &str = "test";
-
-pub const REQUIREMENTS: Requirements = Requirements {
-    name: "dbt",
-    pins: include_str!("../../../../python/requirements/dbt.txt"),
-};
 
 macro_rules! runner_files {
     ($($name:literal),*) => {
@@ -67,8 +63,8 @@ pub fn ensure_project(project: &Project) -> Result<()> {
 }
 
 impl Runner {
-    pub fn launch() -> Result<Self> {
-        let python = REQUIREMENTS.install()?;
+    pub fn launch(project: &Project) -> Result<Self> {
+        let python = environment::python(project)?;
         let scratch = Scratch::new()?;
         let program = scratch.path().join("runner");
         for (name, source) in RUNNER {
