@@ -1,5 +1,3 @@
-use std::io::Write;
-
 use anyhow::Result;
 use clap_complete::Shell;
 
@@ -44,7 +42,7 @@ impl Completions {
             // Cargo's script for zsh hands `cargo udf` to the function for `cargo-udf`.
             _ => generate(kit, "cargo-udf"),
         };
-        std::io::stdout().write_all(&script)?;
+        print!("{}", String::from_utf8(script)?);
         Ok(Outcome::Success)
     }
 }

@@ -4,8 +4,10 @@ use anyhow::Result;
 
 use super::Outcome;
 use super::binary_args::BinaryArgs;
+use super::rollout::RolloutArgs;
+use super::target_args::TargetArgs;
 use crate::work::bundle::Bundle;
-use crate::work::deploy::{Goal, RolloutArgs, TargetArgs};
+use crate::work::deploy::Goal;
 use crate::work::project::Project;
 
 /// Put a build on a set of servers, with no failed query

@@ -1,5 +1,9 @@
 //! One module per command, which parses, calls and prints.
 
+// First, so that its macros serve the modules below.
+#[macro_use]
+mod output;
+
 mod access;
 mod binary_args;
 pub mod cli;
@@ -14,7 +18,9 @@ pub mod new;
 pub mod oldest;
 mod package;
 pub mod rollback;
+mod rollout;
 pub mod status;
+mod target_args;
 pub mod test_dbt;
 pub mod test_sql;
 pub mod ui;

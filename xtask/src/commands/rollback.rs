@@ -2,7 +2,9 @@ use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::Outcome;
-use crate::work::deploy::{Goal, RolloutArgs, SelectionArgs, TargetArgs};
+use super::rollout::RolloutArgs;
+use super::target_args::{SelectionArgs, TargetArgs};
+use crate::work::deploy::Goal;
 use crate::work::project::Project;
 
 /// Return a set of servers to a build that they keep

@@ -1,10 +1,11 @@
 //! A node's two directories, through the steps of `node.sh`.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::build::ConfigFiles;
 use super::history::{self, History};
 use super::transport::{Running, Transport};
 use crate::work::bundle::sha256;
@@ -12,8 +13,8 @@ use crate::work::bundle::sha256;
 pub const STEP_TIMEOUT: Duration = Duration::from_secs(120);
 const SLOWEST_BYTES_PER_SECOND: u64 = 20_000;
 
-/// Function files by name, as in a node's config directory.
-pub type ConfigFiles = BTreeMap<String, String>;
+/// What `node.sh` keeps in the scripts directory starts with this.
+const OWN: &str = ".clickhouse-udf";
 
 pub struct Disk {
     pub transport: Transport,
@@ -28,17 +29,27 @@ pub struct Inspection {
     /// The node's processor and system, as a target triple.
     pub platform: String,
     pub unwritable: Vec<String>,
+    pub lacks_scripts_dir: bool,
     pub locked_by: Option<String>,
+    /// The binaries whose last deploy began and did not succeed.
+    pub begun: BTreeSet<String>,
     pub history: History,
     pub config: ConfigFiles,
 }
 
 #[derive(Clone, Copy)]
 pub enum Edit<'a> {
-    WriteConfig { name: &'a str, xml: &'a str },
+    WriteConfig {
+        name: &'a str,
+        xml: &'a str,
+    },
     RemoveConfig(&'a str),
     RemoveExecutable(&'a str),
     WriteHistory(&'a History),
+    RemoveHistory,
+    RemoveLastMtime,
+    /// The mark that a deploy of this binary has begun.
+    RemoveMark(&'a str),
 }
 
 impl Disk {
@@ -54,6 +65,8 @@ impl Disk {
                     };
                 }
                 "unwritable" => found.unwritable.push(name.clone()),
+                "absent" => found.lacks_scripts_dir = true,
+                "begun" => drop(found.begun.insert(name.clone())),
                 "lock" => found.locked_by = Some(name.clone()),
                 "history" => {
                     found.history = History::parse(content)
@@ -87,12 +100,22 @@ impl Disk {
     pub fn edit(&self, edits: &[Edit<'_>]) -> Result<()> {
         let (mut words, mut input) = (Vec::new(), String::new());
         for edit in edits {
+            let own_file;
             let (directory, name, content) = match *edit {
                 Edit::WriteConfig { name, xml } => (&self.config_dir, name, Some(xml.to_owned())),
                 Edit::RemoveConfig(name) => (&self.config_dir, name, None),
                 Edit::RemoveExecutable(name) => (&self.scripts_dir, name, None),
                 Edit::WriteHistory(history) => {
                     (&self.scripts_dir, history::FILE, Some(history.to_json()?))
+                }
+                Edit::RemoveHistory => (&self.scripts_dir, history::FILE, None),
+                Edit::RemoveLastMtime => {
+                    own_file = format!("{OWN}.mtime");
+                    (&self.scripts_dir, own_file.as_str(), None)
+                }
+                Edit::RemoveMark(binary) => {
+                    own_file = format!("{OWN}.begun.{binary}");
+                    (&self.scripts_dir, own_file.as_str(), None)
                 }
             };
             // Some names come from the history, which anyone on the node may have edited.
@@ -107,9 +130,15 @@ impl Disk {
         self.step("edit", &words, input.as_bytes()).map(drop)
     }
 
-    pub fn start_lock(&self, owner: &str) -> Result<Running> {
-        let arguments = self.arguments("lock", &[owner]);
+    pub fn start_lock(&self, owner: &str, deploying: &BTreeSet<String>) -> Result<Running> {
+        let mut arguments = self.arguments("lock", &[owner]);
+        arguments.extend(deploying.iter().map(String::as_str));
         self.transport.start_piped(&arguments)
+    }
+
+    /// A file in the scripts directory that is there while this run has the lock, and nowhere else.
+    pub fn heartbeat_file(&self) -> String {
+        format!("{OWN}.beat.{}", self.run)
     }
 
     fn step(&self, step: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<String>> {

@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::history::{Build, Deployment, History};
+use super::build::Build;
+use super::disk::Inspection;
+use super::history::{Deployment, History};
 use super::selection::{Selection, choices};
+use super::way_back::WayBack;
 use crate::work::bundle::Bundle;
 
 pub enum Goal {
@@ -24,7 +27,7 @@ impl Goal {
 
     pub fn deployment(&self, history: &History) -> Result<Deployment> {
         match self {
-            Self::Deploy(bundle) => history.deployment(&Build::of(bundle)?.binary_names()),
+            Self::Deploy(_) => history.deployment(&self.deploying()),
             Self::Rollback { selection, .. } => {
                 let deployment = selection.find(history)?;
                 ensure!(
@@ -41,28 +44,36 @@ impl Goal {
         }
     }
 
-    /// One hash for all the nodes, given each one's deployment.
-    pub fn hash(&self, deployments: &[&Deployment]) -> Result<String> {
-        let kept = || deployments.iter().flat_map(|deployment| &deployment.builds);
+    /// The binaries that it brings.
+    pub fn deploying(&self) -> BTreeSet<String> {
+        match self {
+            Self::Deploy(bundle) => (bundle.parts().iter())
+                .map(|part| part.entry.name.clone())
+                .collect(),
+            Self::Rollback { .. } => BTreeSet::new(),
+        }
+    }
+
+    /// One hash for all the nodes, given what was found on each.
+    pub fn hash(&self, nodes: &[(&Deployment, &Inspection)]) -> Result<String> {
+        let ways_back = || Vec::from_iter(nodes.iter().map(|node| WayBack::of(node.0, node.1)));
+        let kept = || nodes.iter().flat_map(|(deployment, _)| &deployment.builds);
         let candidates: BTreeSet<&str> = match self {
             Self::Deploy(bundle) => return Ok(bundle.manifest().hash.clone()),
             Self::Rollback { to: Some(to), .. } => kept()
                 .map(|build| build.hash.as_str())
                 .filter(|hash| hash.starts_with(to))
                 .collect(),
-            Self::Rollback { to: None, .. } => {
-                // Of an interrupted run, only the nodes that were in the middle of it know.
-                let is_unfinished = |deployment: &Deployment| !deployment.attempts.is_empty();
-                let any_unfinished = deployments.iter().any(|it| is_unfinished(it));
-                deployments
-                    .iter()
-                    .filter(|deployment| is_unfinished(deployment) == any_unfinished)
-                    .filter_map(|deployment| deployment.way_back())
-                    .collect()
-            }
+            Self::Rollback { to: None, .. } => WayBack::candidates(&ways_back()),
         };
         let known: BTreeSet<&str> = kept().map(|build| build.hash.as_str()).collect();
         let problem = match (self, &Vec::from_iter(candidates)[..]) {
+            (Self::Rollback { to: None, .. }, [only])
+                if known.contains(only)
+                    && !ways_back().iter().all(|node| node.is_within_a_step(only)) =>
+            {
+                format!("build {only} is more than one step back on some node")
+            }
             (_, [only]) if known.contains(only) => return Ok((*only).to_owned()),
             (Self::Rollback { to: Some(to), .. }, []) => format!("no node keeps a build {to}"),
             (Self::Rollback { to: Some(to), .. }, _) => format!("several builds start with {to}"),
@@ -75,7 +86,7 @@ impl Goal {
         )
     }
 
-    /// The build as this node will record it.
+    /// The build, on whichever wire it was stored.
     pub fn build(&self, deployment: &Deployment, hash: &str) -> Result<Build> {
         match self {
             Self::Deploy(bundle) => Build::of(bundle),

@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::disk::ConfigFiles;
-use crate::work::bundle::manifest::{self, parse_versioned};
-use crate::work::bundle::{Bundle, sha256};
+use super::build::{Binary, Build, ConfigFiles};
+use crate::work::bundle::manifest::parse_versioned;
 
 /// In the scripts directory.
 pub const FILE: &str = ".clickhouse-udf.history.json";
@@ -39,27 +38,6 @@ pub struct Deployment {
 pub struct Attempt {
     pub is_rollback: bool,
     pub build: Build,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Build {
-    pub hash: String,
-    /// In UTC. Both are absent for a build that was installed by other means.
-    pub deployed_at: Option<String>,
-    pub deployed_by: Option<String>,
-    /// The build that this one replaced, to which a rollback returns.
-    pub previous: Option<String>,
-    pub binaries: Vec<Binary>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Binary {
-    pub name: String,
-    /// What `BINARY_build` answers, where there is such a function.
-    pub hash: Option<String>,
-    /// Absent where the executable is not the kit's.
-    pub sha256: Option<String>,
-    pub xml: String,
 }
 
 impl Default for History {
@@ -96,6 +74,12 @@ impl History {
             ),
             (only, _) => Ok(only.cloned().unwrap_or_default()),
         }
+    }
+
+    /// No deploy has ever finished here, and none but of these binaries has begun.
+    pub fn is_blank_but_for(&self, binaries: &BTreeSet<String>) -> bool {
+        (self.deployments.iter())
+            .all(|it| it.builds.is_empty() && it.binaries().is_subset(binaries))
     }
 
     /// Puts `deployment` in place of the one that has any of these binaries.
@@ -156,22 +140,14 @@ impl Deployment {
         Vec::from_iter(self.binaries()).join(" + ")
     }
 
-    /// Where a rollback without `--to` goes: an unfinished rollback is finished, and an unfinished
-    /// deploy is undone.
-    pub fn way_back(&self) -> Option<&str> {
-        match self.attempts.last() {
-            Some(attempt) if attempt.is_rollback => Some(&attempt.build.hash),
-            Some(_) => Some(&self.current()?.hash),
-            None => self.current()?.previous.as_deref(),
-        }
-    }
-
     /// Records a change that was made by other means, so that plans and rollbacks start from the
     /// build that is `live`. `coming` is about to be recorded.
     pub fn catch_up_with(&mut self, live: &Build, coming: &Build) {
         let known = || self.all_builds().chain([coming]);
-        let is_known = |found: &Binary| {
-            (known().flat_map(|build| &build.binaries)).any(|binary| binary.xml == found.xml)
+        let is_known = |found: &Binary| known().any(|build| build.has(&found.xml));
+        let is_live = |kept: &&Build| {
+            kept.binary_names() == live.binary_names()
+                && live.binaries.iter().all(|found| kept.has(&found.xml))
         };
         if !live.binaries.iter().all(is_known) {
             let mut found = live.clone();
@@ -187,7 +163,7 @@ impl Deployment {
             }
             self.succeed_with(found);
         } else if self.attempts.is_empty()
-            && let Some(kept) = (self.builds.iter()).find(|kept| kept.config() == live.config())
+            && let Some(kept) = self.builds.iter().find(is_live)
         {
             self.return_to(kept.clone());
         }
@@ -209,57 +185,5 @@ impl Deployment {
         self.builds.retain(|kept| kept.hash != build.hash);
         self.builds.insert(0, build);
         self.builds.truncate(KEPT_BUILDS);
-    }
-}
-
-impl Build {
-    pub fn of(bundle: &Bundle) -> Result<Self> {
-        let mut binaries = Vec::new();
-        for part in bundle.parts() {
-            binaries.push(Binary {
-                name: part.entry.name.clone(),
-                hash: Some(part.entry.hash.clone()),
-                sha256: Some(part.entry.sha256.clone()),
-                xml: String::from_utf8(part.xml.clone())?,
-            });
-        }
-        Ok(Self::new(bundle.manifest().hash.clone(), binaries))
-    }
-
-    /// What was found on a node, named for its XML.
-    pub fn found(binaries: Vec<Binary>) -> Self {
-        let xml: String = binaries.iter().map(|binary| binary.xml.as_str()).collect();
-        Self::new(sha256(xml.as_bytes())[..16].to_owned(), binaries)
-    }
-
-    fn new(hash: String, binaries: Vec<Binary>) -> Self {
-        Self {
-            hash,
-            deployed_at: None,
-            deployed_by: None,
-            previous: None,
-            binaries,
-        }
-    }
-
-    pub fn binary_names(&self) -> BTreeSet<String> {
-        let names = self.binaries.iter().map(|binary| binary.name.clone());
-        names.collect()
-    }
-
-    pub fn config(&self) -> ConfigFiles {
-        let file = |binary: &Binary| (manifest::xml_file_name(&binary.name), binary.xml.clone());
-        self.binaries.iter().map(file).collect()
-    }
-
-    /// Each file's name and SHA-256.
-    pub fn executables(&self) -> Vec<(String, &str)> {
-        self.binaries
-            .iter()
-            .filter_map(|binary| {
-                let file = manifest::file_name(&binary.name, binary.hash.as_ref()?);
-                Some((file, binary.sha256.as_deref()?))
-            })
-            .collect()
     }
 }

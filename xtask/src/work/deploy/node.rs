@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::NoAnswer;
 use super::disk::Disk;
+use super::no_answer::NoAnswer;
 use super::server::Server;
 
 pub struct Node {
@@ -39,9 +39,14 @@ pub fn on_each<I: AsRef<Node> + Send, T: Send>(
     nodes: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let (mut values, mut failures) = (Vec::new(), Vec::new());
     let named = |node: I| (node.as_ref().name.clone(), work(node));
-    for (name, result) in in_parallel(nodes, named) {
+    gather(in_parallel(nodes, named))
+}
+
+/// Takes each node's name with its result.
+pub fn gather<T>(results: impl IntoIterator<Item = (String, Result<T>)>) -> Result<Vec<T>> {
+    let (mut values, mut failures) = (Vec::new(), Vec::new());
+    for (name, result) in results {
         match result {
             Ok(value) => values.push(value),
             Err(error) => failures.push(error.context(format!("node {name}"))),

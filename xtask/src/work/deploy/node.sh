@@ -8,6 +8,7 @@ shift 4
 own=$scripts/.clickhouse-udf
 temporary=.clickhouse-udf.tmp.$run.$$
 lease_seconds=60
+made_scripts=
 
 fields() { printf '%s\000' "$@"; }
 fail() { printf '%s\n' "$*" >&2; exit 1; }
@@ -45,8 +46,19 @@ ensure_locked() {
     [ "$lock_run" = "$run" ] || fail "this run has lost its lock on the node"
 }
 
+# A new server has none. Whether this is the one that it uses shows in the trial.
+make_scripts() {
+    [ ! -d "$scripts" ] || return 0
+    mkdir "$scripts"
+    made_scripts=yes
+}
+
+# lock WHO [BINARY...]
+# The binaries are those of a deploy. Each is marked as begun, unless there is nothing to roll back.
 lock() {
     read -r _ || fail "standard input does not reach the node: does the command lack -i?"
+    [ $# -eq 1 ] || make_scripts
+    [ -d "$scripts" ] || fail "there is no directory $scripts"
     if lock_is_live && [ "$lock_run" != "$run" ]; then
         fail "another deploy is running, started by $lock_who." \
             "If that has lost its connection, its lock ends within $lease_seconds s"
@@ -58,9 +70,29 @@ lock() {
         exit 1
     fi
     rm -f "$scripts"/.clickhouse-udf.tmp.* "$config"/.clickhouse-udf.tmp.*
+    shift
+    for binary; do
+        mark=$own.begun.$binary
+        [ -e "$mark" ] || [ ! -e "$own.history.json" ] || echo "$run" >"$mark"
+    done
     fields locked
     # The input ends when the kit does, however it ends.
-    while read -r _; do touch "$own.beat.$run"; done
+    while read -r line; do
+        touch "$own.beat.$run"
+        [ -z "$line" ] || unmark "$line" "$@"
+    done
+}
+
+# unmark finish|withdraw [BINARY...]
+unmark() {
+    ensure_locked
+    outcome=$1
+    shift
+    for binary; do
+        mark=$own.begun.$binary
+        [ -e "$mark" ] || continue
+        if [ "$outcome" = finish ] || [ "$(cat "$mark")" = "$run" ]; then rm -f "$mark"; fi
+    done
 }
 
 unlock() {
@@ -76,7 +108,14 @@ unlock() {
 inspect() {
     fields platform "$(uname -m)" "$(uname -s)"
     for directory in "$scripts" "$config"; do
+        if [ ! -d "$directory" ]; then
+            fields absent "$directory" ''
+            directory=$(dirname "$directory")
+        fi
         [ -w "$directory" ] || fields unwritable "$directory" ''
+    done
+    for mark in "$own".begun.*; do
+        [ ! -e "$mark" ] || fields begun "${mark#"$own".begun.}" ''
     done
     if lock_is_live; then fields lock "$lock_who" ''; fi
     [ ! -e "$own.history.json" ] || show history "$own.history.json"
@@ -167,6 +206,8 @@ finish() {
     set +e
     rm -f "$scripts/$temporary" "$scripts/$temporary".* "$config/$temporary".*
     [ "$step" != lock ] || unlock
+    # It is empty only if the deploy failed.
+    [ -z "$made_scripts" ] || rmdir "$scripts" 2>/dev/null
     [ "$1" -gt 128 ] || fields clickhouse-udf-end "$1"
     exit "$1"
 }
@@ -174,7 +215,6 @@ finish() {
 trap 'finish $?' EXIT
 trap 'finish 143' HUP INT PIPE TERM
 fields '' clickhouse-udf-begin
-for directory in "$scripts" "$config"; do
-    [ -d "$directory" ] || fail "there is no directory $directory"
-done
+[ -d "$config" ] || fail "there is no directory $config"
+[ -d "$scripts" ] || [ -d "$(dirname "$scripts")" ] || fail "there is no directory $scripts"
 "$step" "$@"

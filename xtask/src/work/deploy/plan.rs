@@ -5,25 +5,34 @@ use std::fmt;
 
 use anyhow::Result;
 
-use super::history::Build;
+use super::build::Build;
+use super::callers::Callers;
+use super::calls::Call;
 use super::server::Server;
 use super::type_change::{self, TypeChange};
+use crate::work::bundle::Wire;
 use crate::work::bundle::declaration::{self, Declaration};
 use crate::work::bundle::helpers::{self, STAMPED, VERSION};
 
 const APPENDED_NOTE: &str = "note: fields are appended. Views and tables keep the fields they have, \
     but a result that is stored in a Tuple without field names will fail";
+const NATIVE_NOTE: &str = "warning: this build uses the Native format, so calls from clients such as \
+    clickhouse-connect (dbt, Superset) and clickhouse-go (Grafana) hang or fail. \
+    Build it again with the current SDK and kit, and deploy that";
 
 #[derive(PartialEq, Eq)]
 pub struct Plan {
     changes: Vec<Change>,
+    wire_note: Option<String>,
+    /// For want of these, some callers may not be named.
+    pub missing_grants: Vec<String>,
 }
 
 #[derive(PartialEq, Eq)]
 pub struct Change {
     pub function: String,
     pub effect: Effect,
-    /// The views and tables that call the function, where that matters.
+    /// The stored SQL that calls the function, where that matters.
     pub dependants: Vec<String>,
     verb: &'static str,
     lines: Vec<String>,
@@ -66,24 +75,32 @@ impl Plan {
                 function.signature(),
             ));
         }
-        for change in &mut changes {
-            if change.effect != Effect::Harmless {
-                let is_removed = !new.own.contains_key(&change.function);
-                change.dependants = server.dependants(&calls(&change.function, is_removed))?;
-            }
-        }
-
         // A helper that goes while its function stays is worth a line only if something uses it.
-        for name in old.helpers.iter().filter(|it| !new.helpers.contains(it)) {
+        let lost_helpers = old.helpers.iter().filter(|name| {
             let goes_with_function = (name.strip_suffix(STAMPED))
                 .is_some_and(|function| !new.own.contains_key(function));
-            if !goes_with_function {
-                let mut change = Change::new("remove", name, Effect::Breaking, name.clone());
-                change.dependants = server.dependants(&calls(name, false))?;
-                changes.extend((!change.dependants.is_empty()).then_some(change));
-            }
+            !new.helpers.contains(name) && !goes_with_function
+        });
+        let lost_helpers = Vec::from_iter(lost_helpers.cloned());
+
+        let is_felt = |change: &Change| change.effect != Effect::Harmless;
+        let felt = changes.iter().filter(|it| is_felt(it));
+        let names = felt.map(|it| &it.function).chain(&lost_helpers);
+        let callers = Callers::search(server, &Vec::from_iter(names.cloned()))?;
+        for change in changes.iter_mut().filter(|it| is_felt(it)) {
+            let is_removed = !new.own.contains_key(&change.function);
+            change.dependants = callers.with(|call| needs(call, &change.function, is_removed));
         }
-        Ok(Self { changes })
+        for name in &lost_helpers {
+            let mut change = Change::new("remove", name, Effect::Breaking, name.clone());
+            change.dependants = callers.with(|call| call.function == *name);
+            changes.extend((!change.dependants.is_empty()).then_some(change));
+        }
+        Ok(Self {
+            changes,
+            wire_note: wire_note(before, after),
+            missing_grants: callers.missing_grants,
+        })
     }
 
     pub fn breaking(&self) -> impl Iterator<Item = &Change> {
@@ -145,21 +162,35 @@ impl Functions {
     }
 }
 
-/// A regular expression for `NAME(` and `NAME_stamped(`. `BINARY_version('NAME')` fails only once
-/// the function is removed.
-fn calls(function: &str, is_removed: bool) -> String {
-    let name = format!(r"\Q{function}\E");
-    let call = format!(r"[^\w.]{name}({STAMPED})?`?\(");
-    match is_removed {
-        true => format!(r"{call}|{VERSION}`?\('{name}'\)"),
-        false => call,
+/// `BINARY_version('NAME')` fails only once the function is removed.
+fn needs(call: &Call, function: &str, is_removed: bool) -> bool {
+    let asks_version =
+        call.function.ends_with(VERSION) && call.text_argument.as_deref() == Some(function);
+    call.function == function
+        || call.function == helpers::stamped(function)
+        || is_removed && asks_version
+}
+
+fn wire_note(before: &Build, after: &Build) -> Option<String> {
+    if after.uses(Wire::Released) {
+        return Some(NATIVE_NOTE.to_owned());
     }
+    let name = |build: &Build| {
+        let wires = [
+            (Wire::Released, "Native"),
+            (Wire::Fast, "fast"),
+            (Wire::Portable, "portable"),
+        ];
+        wires.into_iter().find(|(wire, _)| build.uses(*wire))
+    };
+    let ((old, old_name), (new, new_name)) = (name(before)?, name(after)?);
+    (old != new).then(|| format!("the wire becomes {new_name}, was {old_name}"))
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.changes.is_empty() {
-            return writeln!(out, "  every function keeps its signature and options");
+            writeln!(out, "  every function keeps its signature and options")?;
         }
         for change in &self.changes {
             let mut lines = change.lines.clone();
@@ -172,6 +203,9 @@ impl fmt::Display for Plan {
                 lines.push(format!("used by {}", change.dependants.join(", ")));
             }
             writeln!(out, "  {:<7}{}", change.verb, lines.join("\n         "))?;
+        }
+        if let Some(note) = &self.wire_note {
+            writeln!(out, "  {note}")?;
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! How far back the builds reach that a server may still start workers from.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::NoAnswer;
-use super::disk::ConfigFiles;
+use super::build::{ConfigFiles, is_deterministic};
+use super::callers::Callers;
+use super::no_answer::NoAnswer;
 use super::node::Node;
 use crate::system::notice;
 use crate::work::bundle::declaration;
@@ -18,11 +19,16 @@ pub fn oldest_use(node: &Node, config: &ConfigFiles) -> Result<Option<u64>> {
         let declared = config
             .values()
             .flat_map(|xml| declaration::parse_or_nothing(xml));
-        let functions = Vec::from_iter(declared.map(|function| function.name));
-        let tables = match functions.is_empty() {
-            true => Vec::new(),
-            false => server.tables_keyed_by(&functions)?,
-        };
+        let declared = Vec::from_iter(declared);
+        let functions = Vec::from_iter(declared.iter().map(|function| function.name.clone()));
+        let callers = Callers::search_merge_trees(server, &functions)?;
+        // ClickHouse takes no other function in a key.
+        if let Some(grant) = callers.missing_grants.first()
+            && declared.iter().any(is_deterministic)
+        {
+            bail!("the keys of tables are hidden without the grant {grant}");
+        }
+        let tables = callers.with(|call| call.shapes_storage && functions.contains(&call.function));
         if tables.is_empty() {
             return server.oldest_query_start();
         }
@@ -36,7 +42,7 @@ pub fn oldest_use(node: &Node, config: &ConfigFiles) -> Result<Option<u64>> {
     match ask() {
         Err(error) if !error.is::<NoAnswer>() => {
             notice::warning(format!(
-                "node {name} keeps its old binaries, since it does not say what is running: {error:#}"
+                "node {name} keeps its old binaries, since it does not say what uses them: {error:#}"
             ));
             Ok(Some(0))
         }

@@ -7,31 +7,20 @@ use anyhow::{Result, bail};
 use super::history::{Deployment, History};
 use crate::work::project::Project;
 
-#[derive(clap::Args)]
-pub struct SelectionArgs {
-    /// A binary of the deployment that is meant [default: the project's, else the only one]
-    #[arg(long, value_name = "NAME")]
-    binary: Option<String>,
-}
-
 /// Names of binaries. None stands for the only deployment that a node has.
 pub struct Selection(pub BTreeSet<String>);
 
-impl SelectionArgs {
-    pub fn resolve(self, project: &Project) -> Selection {
-        let of_project = || match &project.settings.binaries {
-            Some(names) => names.clone(),
+impl Selection {
+    pub fn of_project(project: &Project) -> Self {
+        Self(match &project.settings.binaries {
+            Some(names) => names.iter().cloned().collect(),
             // Outside a project there are none.
             None => (project.binaries().into_iter().flatten())
                 .map(|binary| binary.name)
                 .collect(),
-        };
-        let names = self.binary.map_or_else(of_project, |name| vec![name]);
-        Selection(names.into_iter().collect())
+        })
     }
-}
 
-impl Selection {
     /// An empty deployment when the node has none that is meant.
     pub fn find(&self, history: &History) -> Result<Deployment> {
         match &history.deployments[..] {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::de::DeserializeOwned;
 
-use super::NoAnswer;
-use super::history::Build;
-use crate::work::bundle::declaration;
-use crate::work::bundle::helpers;
+use super::build::Build;
+use super::no_answer::NoAnswer;
+use crate::work::bundle::{Wire, declaration, helpers};
 use crate::work::engine::registration;
 use crate::work::sql;
 use crate::work::sql::client::{Client, ServerError};
@@ -56,6 +56,12 @@ impl Expected {
         }
         Self { functions, answers }
     }
+}
+
+/// Whether the server refused a query with this error, such as `ACCESS_DENIED`.
+pub fn has_code(error: &anyhow::Error, code: &str) -> bool {
+    (error.downcast_ref::<ServerError>())
+        .is_some_and(|it| it.message.contains(&format!("({code})")))
 }
 
 impl Server {
@@ -121,18 +127,18 @@ impl Server {
         Ok(())
     }
 
-    /// The views, tables and SQL functions whose definitions match, among those the user may see.
-    pub fn dependants(&self, pattern: &str) -> Result<Vec<String>> {
-        let pattern = sql::string(pattern);
-        self.column(&format!(
-            "SELECT * FROM (
-                 SELECT concat(database, '.', name) AS user FROM system.tables
-                 WHERE database != 'system' AND match(create_table_query, {pattern})
-                 UNION ALL
-                 SELECT concat('function ', name) FROM system.functions
-                 WHERE match(create_query, {pattern})
-             ) ORDER BY user"
-        ))
+    /// The best wire that this server can use, and its version.
+    pub fn wire(&self) -> Result<(Wire, String)> {
+        let version = self.answered(self.client.text("SELECT version()"))?;
+        Ok((Wire::for_server(&version), version))
+    }
+
+    /// `None` where the server has no `CHECK GRANT`, or no such privilege.
+    pub fn is_granted(&self, grant: &str) -> Result<Option<bool>> {
+        match self.answered(self.client.text(&format!("CHECK GRANT {grant}"))) {
+            Err(error) if has_code(&error, "SYNTAX_ERROR") => Ok(None),
+            answer => Ok(Some(answer? == "1")),
+        }
     }
 
     pub fn now(&self) -> Result<Moment> {
@@ -163,28 +169,21 @@ impl Server {
         Ok(self.answered(self.client.text(sql))?.parse()?)
     }
 
-    /// The tables with one of these functions in a key, an index or a TTL.
-    pub fn tables_keyed_by(&self, functions: &[String]) -> Result<Vec<String>> {
-        let names = Vec::from_iter(functions.iter().map(|name| format!(r"\Q{name}\E")));
-        let pattern = format!(
-            r" (INDEX|PROJECTION|ENGINE) .*[^\w.]({})`?\(",
-            names.join("|")
-        );
-        self.column(&format!(
-            "SELECT concat(database, '.', name) AS user FROM system.tables
-             WHERE database != 'system' AND engine LIKE '%MergeTree'
-                 AND match(create_table_query, {}) ORDER BY user",
-            sql::string(&pattern)
-        ))
+    pub fn execute(&self, sql: &str) -> Result<()> {
+        self.answered(self.client.execute(sql))
     }
 
-    fn column(&self, sql: &str) -> Result<Vec<String>> {
-        let rows: Vec<(String,)> = self.answered(self.client.rows(sql))?;
+    pub fn rows<T: DeserializeOwned>(&self, sql: &str) -> Result<Vec<T>> {
+        self.answered(self.client.rows(sql))
+    }
+
+    pub fn column(&self, sql: &str) -> Result<Vec<String>> {
+        let rows: Vec<(String,)> = self.rows(sql)?;
         Ok(rows.into_iter().map(|(value,)| value).collect())
     }
 
     fn reload_error(&self, sql: &str) -> Result<Option<String>> {
-        match self.answered(self.client.execute(sql)) {
+        match self.execute(sql) {
             Ok(()) => Ok(None),
             Err(error) => Ok(Some(error.downcast::<ServerError>()?.message)),
         }

@@ -1,17 +1,21 @@
 //! The steps of a rollout on one node. Each can be repeated, and after each the node serves queries.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::disk::{ConfigFiles, Edit};
+use super::build::{Build, ConfigFiles};
+use super::caches::Caches;
+use super::disk::Edit;
 use super::goal::Goal;
-use super::history::{Attempt, Build, Deployment, History};
-use super::lock::Lock;
+use super::history::{Attempt, Deployment, History};
+use super::lock::{Lock, operator};
+use super::no_answer::NoAnswer;
 use super::node::Node;
 use super::server::Expected;
 use super::survey::Survey;
-use super::{NoAnswer, retention, trial};
+use super::{retention, trial};
 use crate::system::notice;
 use crate::work::bundle::declaration;
 
@@ -20,18 +24,26 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 pub struct Session<'a> {
     pub survey: Survey<'a>,
     goal: &'a Goal,
-    lock: Lock,
+    pub lock: Lock,
+    caches: Caches,
     /// How long the node may stay silent. It is spent once.
     patience: Duration,
     pub may_have_switched: bool,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(survey: Survey<'a>, goal: &'a Goal, lock: Lock, patience: Duration) -> Self {
+    pub fn new(
+        survey: Survey<'a>,
+        goal: &'a Goal,
+        lock: Lock,
+        caches: Caches,
+        patience: Duration,
+    ) -> Self {
         Self {
             survey,
             goal,
             lock,
+            caches,
             patience,
             may_have_switched: false,
         }
@@ -55,7 +67,8 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        self.patiently(|session| trial::run(session.node(), &session.survey.after))
+        let is_first = (self.survey.history.deployments.iter()).all(|it| it.builds.is_empty());
+        self.patiently(|session| trial::run(session.node(), &session.survey.after, is_first))
     }
 
     pub fn switch(&mut self) -> Result<()> {
@@ -65,7 +78,15 @@ impl<'a> Session<'a> {
             session.replace_config(&before.config(), &after.config())?;
             session.node().server.reload()
         })?;
-        self.confirm()
+        self.confirm()?;
+        self.patiently(|session| session.caches.clear(&session.node().server))
+    }
+
+    /// Once no node changes any more: clears what was cached meanwhile.
+    pub fn settle(&mut self) -> Result<()> {
+        self.patiently(|session| {
+            (session.caches).clear_after_running_queries(session.node(), session.patience)
+        })
     }
 
     pub fn confirm(&mut self) -> Result<()> {
@@ -83,10 +104,12 @@ impl<'a> Session<'a> {
                 deployment.return_to(build);
             } else {
                 build.deployed_at = Some(session.node().server.now()?.utc);
-                build.deployed_by = Some(super::operator());
+                build.deployed_by = Some(operator());
                 deployment.succeed_with(build);
             }
-            session.conclude(deployment, &session.survey.after)
+            let binaries = session.survey.binaries.iter();
+            let marks = Vec::from_iter(binaries.map(|binary| Edit::RemoveMark(binary)));
+            session.conclude(deployment, &session.survey.after, &marks)
         })
     }
 
@@ -104,15 +127,44 @@ impl<'a> Session<'a> {
             };
             session.replace_config(&present, &before.config())?;
             node.server.reload()?;
-            node.server.confirm(&expected)
+            node.server.confirm(&expected)?;
+            match session.may_have_switched {
+                true => session.caches.clear(&node.server),
+                false => Ok(()),
+            }
         })
     }
 
     /// After `revert`: forgets the attempt, and removes what it uploaded.
     pub fn abandon(&mut self) -> Result<()> {
         self.patiently(|session| {
-            session.conclude(session.survey.deployment.clone(), &session.survey.before)
+            let survey = &session.survey;
+            match session.files_if_never_used() {
+                Some(files) => session.leave_no_trace(&files),
+                None => session.conclude(survey.deployment.clone(), &survey.before, &[]),
+            }
         })
+    }
+
+    /// The kit's executables, if the server has never run one from this directory. Then it may be
+    /// the wrong directory altogether.
+    fn files_if_never_used(&self) -> Option<Vec<&String>> {
+        let survey = &self.survey;
+        let files = Vec::from_iter(survey.history.executables.keys().chain(&survey.to_upload));
+        let mut config = survey.before.config();
+        config.extend(survey.other_config.clone());
+        let is_named = |file: &&String| config.values().any(|xml| xml.contains(*file));
+        let is_used = self.may_have_switched || files.iter().any(is_named);
+        (survey.history.is_blank_but_for(&survey.binaries) && !is_used).then_some(files)
+    }
+
+    fn leave_no_trace(&self, executables: &[&String]) -> Result<()> {
+        let edits: Vec<Edit<'_>> = (executables.iter())
+            .map(|file| Edit::RemoveExecutable(file))
+            .chain(self.survey.binaries.iter().map(|it| Edit::RemoveMark(it)))
+            .chain([Edit::RemoveLastMtime, Edit::RemoveHistory])
+            .collect();
+        self.node().disk.edit(&edits)
     }
 
     fn node(&self) -> &'a Node {
@@ -161,7 +213,7 @@ impl<'a> Session<'a> {
         history
     }
 
-    fn conclude(&self, deployment: Deployment, serving: &Build) -> Result<()> {
+    fn conclude(&self, deployment: Deployment, serving: &Build, then: &[Edit<'_>]) -> Result<()> {
         let node = self.node();
         let now = node.server.now()?.milliseconds;
         let mut config = self.survey.other_config.clone();
@@ -174,6 +226,7 @@ impl<'a> Session<'a> {
         let edits: Vec<Edit<'_>> = (needless.iter())
             .map(|file| Edit::RemoveExecutable(file))
             .chain([Edit::WriteHistory(&history)])
+            .chain(then.iter().copied())
             .collect();
         node.disk.edit(&edits)
     }
@@ -203,7 +256,7 @@ impl<'a> Session<'a> {
     fn keep_lock(&mut self) -> Result<()> {
         if !self.lock.is_held() {
             let disk = &self.node().disk;
-            let lock = Lock::take(disk)?;
+            let lock = Lock::take(disk, &BTreeSet::new())?;
             let writer = disk.inspect()?.history.run;
             ensure!(
                 writer == disk.run || writer == self.survey.history.run,

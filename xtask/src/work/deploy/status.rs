@@ -1,51 +1,55 @@
 //! Which build each node serves, by the server's own word.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::NoAnswer;
+use super::build::{Binary, Build};
+use super::directories;
 use super::disk::Inspection;
-use super::history::{Binary, Build, Deployment};
+use super::history::Deployment;
+use super::no_answer::NoAnswer;
 use super::node::{Node, in_parallel};
 use super::selection::{Selection, choices};
 use super::server::{Expected, LoginRefused};
-use crate::work::bundle::helpers;
 use crate::work::bundle::manifest::xml_file_name;
+use crate::work::bundle::{Wire, helpers};
+
+const NATIVE_NOTE: &str = "its XML uses the Native format, which fails for clients such as \
+    clickhouse-connect: build with the current SDK and kit, and deploy";
 
 /// What `status --json` prints. Fields may be added, and none goes.
 #[derive(Serialize)]
 pub struct Status {
     /// Every node is well, and all serve the same build.
     pub ok: bool,
-    nodes: Vec<NodeStatus>,
+    pub nodes: Vec<NodeStatus>,
 }
 
 #[derive(Default, Serialize)]
-struct NodeStatus {
-    name: String,
+pub struct NodeStatus {
+    pub name: String,
     url: String,
     /// The server answers queries.
-    up: bool,
-    build: Option<String>,
-    problem: Option<String>,
-    notes: Vec<String>,
+    pub up: bool,
+    pub build: Option<String>,
+    pub problem: Option<String>,
+    pub notes: Vec<String>,
     /// The kept builds, the current one first.
-    history: Vec<Entry>,
+    pub history: Vec<Entry>,
     /// Each `BINARY_build` with its answer.
     #[serde(skip)]
     answers: Vec<(String, String)>,
     #[serde(skip)]
-    refuses_login: bool,
+    pub refuses_login: bool,
 }
 
 #[derive(Serialize)]
-struct Entry {
-    hash: String,
-    deployed_at: Option<String>,
-    deployed_by: Option<String>,
+pub struct Entry {
+    pub hash: String,
+    pub deployed_at: Option<String>,
+    pub deployed_by: Option<String>,
 }
 
 impl Status {
@@ -66,6 +70,10 @@ impl Status {
         let ok = nodes.iter().all(|node| node.problem.is_none()) && !differ(&nodes);
         Self { ok, nodes }
     }
+
+    pub fn nodes_differ(&self) -> bool {
+        differ(&self.nodes)
+    }
 }
 
 impl NodeStatus {
@@ -79,6 +87,20 @@ impl NodeStatus {
             Err(_) => Deployment::default(),
         };
         let binaries = &deployment.binaries() | &selection.0;
+        let on_disk = match &inspection {
+            Ok(inspection) => on_disk(&binaries, inspection),
+            Err(_) => Build::found(Vec::new()),
+        };
+        // Before any call, since the wrong wire makes that fail.
+        if let Ok(inspection) = &inspection {
+            self.history = history(&deployment);
+            self.check_wire(node, &on_disk, &deployment)?;
+            ensure!(
+                !inspection.lacks_scripts_dir || directories::is_named_by_server(node)?,
+                "there is no directory {}; if it is the server's user_scripts_path, a deploy makes it",
+                node.disk.scripts_dir
+            );
+        }
         for binary in &binaries {
             let function = helpers::build(binary);
             if loaded.contains(&function) {
@@ -97,17 +119,36 @@ impl NodeStatus {
             inspection => inspection?,
         };
         self.describe(&deployment, &inspection);
-        self.check(&binaries, &deployment, &inspection, &loaded)
+        // A running deploy changes the files between two of these looks.
+        if inspection.locked_by.is_none() {
+            directories::ensure_they_hold(node, &binaries, &inspection, &loaded)?;
+        }
+        self.check(on_disk, &deployment, &loaded)
+    }
+
+    fn check_wire(&mut self, node: &Node, on_disk: &Build, deployment: &Deployment) -> Result<()> {
+        let (best, version) = node.server.wire()?;
+        ensure!(
+            best == Wire::Fast || !on_disk.uses(Wire::Fast),
+            "its XML is for the fast wire, which ClickHouse {version} cannot use: \
+             deploy the same build again"
+        );
+        if on_disk.uses(Wire::Released) {
+            self.notes.push(NATIVE_NOTE.to_owned());
+        } else if best == Wire::Fast
+            && on_disk.uses(Wire::Portable)
+            && deployment
+                .current()
+                .is_some_and(|it| it.deployed_at.is_some())
+        {
+            self.notes.push(format!(
+                "ClickHouse {version} can use the fast wire: deploy the same build again"
+            ));
+        }
+        Ok(())
     }
 
     fn describe(&mut self, deployment: &Deployment, inspection: &Inspection) {
-        self.history = (deployment.builds.iter())
-            .map(|build| Entry {
-                hash: build.hash.clone(),
-                deployed_at: build.deployed_at.clone(),
-                deployed_by: build.deployed_by.clone(),
-            })
-            .collect();
         if let Some(owner) = &inspection.locked_by {
             self.notes.push(format!("a deploy by {owner} is running"));
         } else if let Some(attempt) = deployment.attempts.last() {
@@ -118,6 +159,8 @@ impl NodeStatus {
             };
             self.notes
                 .push(format!("the {run} {} is unfinished", attempt.build.hash));
+        } else if !inspection.begun.is_disjoint(&deployment.binaries()) {
+            self.notes.push("the last deploy did not finish".to_owned());
         } else if let Some(current) = deployment.current()
             && self.build.is_some()
             && Expected::of(current, "").answers != self.answers
@@ -136,20 +179,10 @@ impl NodeStatus {
     /// Compares what is loaded with the XML files, which a restart would load.
     fn check(
         &mut self,
-        binaries: &BTreeSet<String>,
+        on_disk: Build,
         deployment: &Deployment,
-        inspection: &Inspection,
         loaded: &BTreeSet<String>,
     ) -> Result<()> {
-        let on_disk = |name: &String| {
-            Some(Binary {
-                name: name.clone(),
-                hash: None,
-                sha256: None,
-                xml: inspection.config.get(&xml_file_name(name))?.clone(),
-            })
-        };
-        let on_disk = Build::found(binaries.iter().filter_map(on_disk).collect());
         let mut missing = Expected::of(&on_disk, "").functions;
         missing.retain(|name| !loaded.contains(name));
         ensure!(missing.is_empty(), "not loaded: {}", missing.join(", "));
@@ -165,6 +198,23 @@ impl NodeStatus {
         }
         Ok(())
     }
+}
+
+fn on_disk(binaries: &BTreeSet<String>, inspection: &Inspection) -> Build {
+    let found = |name: &String| {
+        let xml = inspection.config.get(&xml_file_name(name))?;
+        Some(Binary::found(name, None, xml))
+    };
+    Build::found(binaries.iter().filter_map(found).collect())
+}
+
+fn history(deployment: &Deployment) -> Vec<Entry> {
+    let entry = |build: &Build| Entry {
+        hash: build.hash.clone(),
+        deployed_at: build.deployed_at.clone(),
+        deployed_by: build.deployed_by.clone(),
+    };
+    deployment.builds.iter().map(entry).collect()
 }
 
 /// By the servers' answers where they have any, since a build's name may come from the history.
@@ -192,39 +242,5 @@ fn build_of(answers: &[(String, String)], deployment: &Deployment) -> Option<Str
                 None => Vec::from_iter(answers.iter().map(|(_, hash)| hash.as_str())).join("+"),
             },
         ),
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.nodes.iter().map(|node| node.name.chars().count());
-        let width = names.max().unwrap_or(0);
-        for node in &self.nodes {
-            let build = match (&node.build, node.up, &node.problem) {
-                (Some(build), ..) => build,
-                (None, false, _) if node.refuses_login => "unknown",
-                (None, false, _) => "down",
-                (None, true, Some(_)) => "broken",
-                (None, true, None) => "no build",
-            };
-            let remarks: Vec<&str> = (node.problem.iter().chain(&node.notes))
-                .map(String::as_str)
-                .collect();
-            let line = format!("{:width$}  {build:16}  {}", node.name, remarks.join("; "));
-            writeln!(out, "{}", line.trim_end())?;
-        }
-        if differ(&self.nodes) {
-            writeln!(out, "the nodes differ")?;
-        }
-        if let Some(node) = self.nodes.iter().find(|node| !node.history.is_empty()) {
-            writeln!(out, "\nbuilds kept on {}, the last used first:", node.name)?;
-            for entry in &node.history {
-                match (&entry.deployed_at, &entry.deployed_by) {
-                    (Some(at), Some(by)) => writeln!(out, "  {}  {at} UTC  {by}", entry.hash)?,
-                    _ => writeln!(out, "  {}  installed by other means", entry.hash)?,
-                }
-            }
-        }
-        Ok(())
     }
 }

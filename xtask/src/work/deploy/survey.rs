@@ -4,21 +4,24 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::disk::{ConfigFiles, Inspection};
+use super::build::{Binary, Build, ConfigFiles, is_deterministic};
+use super::directories::ensure_scripts_dir_has;
+use super::disk::Inspection;
 use super::goal::Goal;
-use super::history::{Binary, Build, Deployment, History};
+use super::history::{Deployment, History};
+use super::no_answer::NoAnswer;
 use super::node::Node;
 use super::server::Expected;
-use super::{NoAnswer, trial};
+use super::trial;
 use crate::work::bundle::declaration;
 use crate::work::bundle::helpers;
-use crate::work::bundle::manifest::{file_name, xml_file_name};
+use crate::work::bundle::manifest::xml_file_name;
 
 /// What is known of a node before the build is chosen.
 pub struct Visit<'a> {
     pub node: &'a Node,
     pub deployment: Deployment,
-    inspection: Inspection,
+    pub inspection: Inspection,
 }
 
 pub struct Survey<'a> {
@@ -31,7 +34,9 @@ pub struct Survey<'a> {
     pub before: Build,
     /// Those of their functions that are loaded now.
     pub loaded_before: Vec<String>,
+    /// On the wire for this server.
     pub after: Build,
+    pub lacks_scripts_dir: bool,
     /// The function files that are not this rollout's to touch.
     pub other_config: ConfigFiles,
     /// The executables that are absent or damaged.
@@ -45,6 +50,9 @@ impl<'a> Visit<'a> {
         let inspection = node.disk.inspect()?;
         if let Some(directory) = inspection.unwritable.first() {
             bail!("cannot write to {directory}");
+        }
+        if inspection.lacks_scripts_dir && goal.is_rollback() {
+            bail!("there is no directory {}", node.disk.scripts_dir);
         }
         if let Goal::Deploy(bundle) = goal {
             let (manifest, platform) = (bundle.manifest(), &inspection.platform);
@@ -63,7 +71,8 @@ impl<'a> Visit<'a> {
     pub fn survey(self, goal: &Goal, hash: &str) -> Result<Survey<'a>> {
         let (node, mut deployment) = (self.node, self.deployment);
         let (history, mut config) = (self.inspection.history, self.inspection.config);
-        let after = goal.build(&deployment, hash)?;
+        let (wire, _) = node.server.wire()?;
+        let after = goal.build(&deployment, hash)?.on_wire(wire)?;
         let binaries = &deployment.binaries() | &after.binary_names();
         // An old build may have had a binary that is now another deployment's.
         history.deployment(&binaries)?;
@@ -94,6 +103,8 @@ impl<'a> Visit<'a> {
             && to_upload.is_empty()
             && deployment.attempts.is_empty()
             && is_on_record
+            // A deploy has marked the node itself, and removes all marks when it ends well.
+            && (!goal.is_rollback() || self.inspection.begun.is_disjoint(&binaries))
             && before.config() == after.config()
             && loaded_before == expected.functions
             && Expected::of(&before, "").answers == expected.answers;
@@ -105,10 +116,22 @@ impl<'a> Visit<'a> {
             before,
             loaded_before,
             after,
+            lacks_scripts_dir: self.inspection.lacks_scripts_dir,
             other_config: config,
             to_upload,
             is_done,
         })
+    }
+}
+
+impl Survey<'_> {
+    /// Of the builds that queries may be running on.
+    pub fn has_deterministic_function(&self) -> bool {
+        let attempted = self.deployment.attempts.iter().map(|it| &it.build);
+        let builds = [&self.before, &self.after].into_iter().chain(attempted);
+        (builds.chain(self.deployment.current()))
+            .flat_map(Build::declarations)
+            .any(|function| is_deterministic(&function))
     }
 }
 
@@ -131,32 +154,9 @@ fn take_present(
             Some(Err(error)) if error.is::<NoAnswer>() => return Err(error),
             answer => answer.and_then(Result::ok),
         };
-        present.push(Binary {
-            name: name.clone(),
-            hash,
-            sha256: None,
-            xml,
-        });
+        present.push(Binary::found(name, hash, &xml));
     }
     Ok(Build::found(present))
-}
-
-/// The server looks for the executable on each call, so a build that answers is in its directory.
-/// A trial cannot show this for a build that the right directory has already.
-fn ensure_scripts_dir_has(node: &Node, answering: &Build) -> Result<()> {
-    let runs = |binary: &Binary| {
-        let file = file_name(&binary.name, binary.hash.as_ref()?);
-        (binary.xml.contains(&format!("<command>{file} "))).then_some(file)
-    };
-    let files = Vec::from_iter(answering.binaries.iter().filter_map(runs));
-    for (file, digest) in std::iter::zip(&files, node.disk.digests(&files)?) {
-        ensure!(
-            digest.is_some(),
-            "the server runs {file}, which is not in {}: is that its user_scripts_path?",
-            node.disk.scripts_dir
-        );
-    }
-    Ok(())
 }
 
 fn ensure_names_are_free(

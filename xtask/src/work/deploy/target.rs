@@ -22,67 +22,39 @@ const QUERY_TIMEOUT: Duration = Duration::from_secs(60);
 /// The most that macOS grants.
 const OPEN_FILES: u64 = 10_240;
 
-#[derive(clap::Args)]
-pub struct TargetArgs {
-    /// A set of nodes, from `targets` in the project's settings
-    #[arg(
-        value_name = "TARGET",
-        conflicts_with_all = ["url", "scripts_dir", "config_dir"]
-    )]
-    set: Option<String>,
-    /// Leave out this node of the set; repeat it for several
-    #[arg(long, value_name = "NODE", conflicts_with = "url")]
-    skip: Vec<String>,
-    /// One server on this machine. Credentials come from CLICKHOUSE_USER and CLICKHOUSE_PASSWORD
-    #[arg(long, requires_all = ["scripts_dir", "config_dir"])]
-    url: Option<String>,
-    /// That server's user_scripts_path
-    #[arg(long, value_name = "DIR")]
-    scripts_dir: Option<String>,
-    /// The directory whose *_function.xml files that server loads
-    #[arg(long, value_name = "DIR")]
-    config_dir: Option<String>,
+/// One server, whose files are on this machine.
+pub fn local(url: &str, scripts_dir: Option<&str>, config_dir: Option<&str>) -> Result<Node> {
+    let node = NodeSettings {
+        url: url.to_owned(),
+        scripts_dir: scripts_dir.map(str::to_owned),
+        config_dir: config_dir.map(str::to_owned),
+        ..NodeSettings::default()
+    };
+    connect(&node, &NodeSet::default(), &env::current_dir()?)
 }
 
-impl TargetArgs {
-    pub fn nodes(&self, project: &Project) -> Result<Vec<Node>> {
-        let Some(name) = &self.set else {
-            let node = NodeSettings {
-                url: self.url.clone().context(
-                    "name a TARGET from `targets` in the settings, \
-                     or pass --url, --scripts-dir and --config-dir",
-                )?,
-                scripts_dir: self.scripts_dir.clone(),
-                config_dir: self.config_dir.clone(),
-                ..NodeSettings::default()
-            };
-            return Ok(vec![connect(
-                &node,
-                &NodeSet::default(),
-                &env::current_dir()?,
-            )?]);
-        };
-        let sets = &project.settings.targets;
-        let set = sets.get(name).with_context(|| {
-            format!(
-                "Cargo.toml has no [workspace.metadata.clickhouse-udf.targets.{name}]{}",
-                wording::suggestion(name, sets.keys())
-            )
-        })?;
-        raise_open_file_limit();
-        let mut nodes =
-            connect_all(set, &project.root).with_context(|| format!("in the target {name}"))?;
-        for skipped in &self.skip {
-            ensure!(
-                nodes.iter().any(|node| node.name == *skipped),
-                "{name} has no node {skipped:?}{}",
-                wording::suggestion(skipped, nodes.iter().map(|node| &node.name))
-            );
-        }
-        nodes.retain(|node| !self.skip.contains(&node.name));
-        ensure!(!nodes.is_empty(), "the target {name} is left with no node");
-        Ok(nodes)
+/// The nodes of a set in the project's settings, but for those to `skip`.
+pub fn named(project: &Project, name: &str, skip: &[String]) -> Result<Vec<Node>> {
+    let sets = &project.settings.targets;
+    let set = sets.get(name).with_context(|| {
+        format!(
+            "Cargo.toml has no [workspace.metadata.clickhouse-udf.targets.{name}]{}",
+            wording::suggestion(name, sets.keys())
+        )
+    })?;
+    raise_open_file_limit();
+    let mut nodes =
+        connect_all(set, &project.root).with_context(|| format!("in the target {name}"))?;
+    for skipped in skip {
+        ensure!(
+            nodes.iter().any(|node| node.name == *skipped),
+            "{name} has no node {skipped:?}{}",
+            wording::suggestion(skipped, nodes.iter().map(|node| &node.name))
+        );
     }
+    nodes.retain(|node| !skip.contains(&node.name));
+    ensure!(!nodes.is_empty(), "the target {name} is left with no node");
+    Ok(nodes)
 }
 
 /// Each node takes a dozen descriptors, and the usual soft limit is 1,024, or 256 on a Mac.
@@ -147,6 +119,8 @@ fn connect(node: &NodeSettings, set: &NodeSet, base: &Path) -> Result<Node> {
     let (user_variable, user) = credential(user_env, "CLICKHOUSE_USER", "default")?;
     let (password_variable, password) = credential(password_env, "CLICKHOUSE_PASSWORD", "")?;
     let client = Client::new(&node.url, &user, &password)?.with_timeout(QUERY_TIMEOUT);
+    // The user's profile may turn it on, and the answers must be of this moment.
+    let client = client.with("use_query_cache", 0);
     let mut run = [0; 6];
     getrandom::fill(&mut run).map_err(anyhow::Error::msg)?;
     Ok(Node {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::NoAnswer;
+use super::no_answer::NoAnswer;
 use crate::system::interrupt;
 use crate::system::process::Supervised;
 

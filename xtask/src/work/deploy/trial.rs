@@ -4,19 +4,25 @@
 //! executable and can run it. It needs no grant beyond reloading, unlike the `executable` table
 //! function.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::NoAnswer;
+use super::build::Build;
 use super::disk::Edit;
-use super::history::Build;
+use super::no_answer::NoAnswer;
 use super::node::Node;
 use super::server::Expected;
 use crate::work::bundle::declaration;
 
 /// No binary's file has this name, because of the dot.
 pub const FILE: &str = "clickhouse-udf.trial_function.xml";
+const PROBE: &str = "clickhouse_udf_probe";
 
-pub fn run(node: &Node, build: &Build) -> Result<()> {
+/// How the server says that it cannot find a file. It checks that before it tries to run it.
+const NO_SUCH_FILE: &str = "does not exist inside user scripts folder ";
+
+/// With `is_first`, also proves that the scripts directory is the server's: the build would run as
+/// well if the server had a copy in another.
+pub fn run(node: &Node, build: &Build, is_first: bool) -> Result<()> {
     let (disk, server) = (&node.disk, &node.server);
     // New names on each run: a function that fails to reload keeps its old definition.
     let prefix = format!("trial_{}_", disk.run);
@@ -24,6 +30,9 @@ pub fn run(node: &Node, build: &Build) -> Result<()> {
     for binary in &build.binaries {
         let declared = declaration::parse(&binary.xml);
         functions.extend(declared.with_context(|| format!("the XML of {}", binary.name))?);
+    }
+    if is_first {
+        functions.extend(declaration::parse(&probe_xml(&disk.heartbeat_file()))?);
     }
     for function in &mut functions {
         function.name.insert_str(0, &prefix);
@@ -40,6 +49,9 @@ pub fn run(node: &Node, build: &Build) -> Result<()> {
          see its user_defined_executable_functions_config",
         disk.config_dir
     );
+    if is_first {
+        ensure_finds_file(node, &format!("{prefix}{PROBE}"))?;
+    }
     let verdict = server.ensure_loaded(&expected.functions).and_then(|()| {
         server.ensure_answers(&expected.answers).with_context(|| {
             format!(
@@ -52,4 +64,29 @@ pub fn run(node: &Node, build: &Build) -> Result<()> {
         true => error,
         false => anyhow!(format!("{error:#}").replace(&prefix, "")),
     })
+}
+
+/// A function whose command is this file, which is not executable.
+fn probe_xml(file: &str) -> String {
+    format!(
+        "<functions><function><name>{PROBE}</name><type>executable</type><command>{file}</command>\
+         <format>TabSeparated</format><argument><type>UInt8</type></argument>\
+         <return_type>String</return_type></function></functions>"
+    )
+}
+
+fn ensure_finds_file(node: &Node, probe: &str) -> Result<()> {
+    let complaint = match node.server.build_answer(probe) {
+        Err(error) if error.is::<NoAnswer>() => return Err(error),
+        answer => answer.err().map(|it| it.to_string()).unwrap_or_default(),
+    };
+    if let Some((_, rest)) = complaint.split_once(NO_SUCH_FILE) {
+        let theirs = rest.split([':', '(']).next().unwrap_or(rest);
+        bail!(
+            "the server cannot run the build; is {} its user_scripts_path? It looks in {}",
+            node.disk.scripts_dir,
+            theirs.trim_end_matches(['.', ' '])
+        );
+    }
+    Ok(())
 }

@@ -103,8 +103,7 @@ fn one_local_server_needs_no_project_and_keeps_odd_paths() {
 
     let [first, second] = [Release::First; 2].map(Build::new);
     run(local("deploy").arg("--bundle").arg(first.path())).exited(0);
-    let binary = second.path().join("user_scripts").join(second.file_name());
-    run(local("deploy").arg("--prebuilt").arg(binary)).exited(0);
+    run(local("deploy").arg("--prebuilt").arg(second.executable())).exited(0);
     run(&mut local("status")).exited(0).said(&second.hash);
     run(&mut local("rollback")).exited(0);
     cluster.assert_serves(&first);
@@ -275,11 +274,7 @@ fn an_install_by_hand_is_taken_over_and_can_be_returned_to() {
     let cluster = Cluster::start(1);
     let node = &cluster.nodes[0];
     let [by_hand, next] = [Release::First, Release::Grown].map(Build::new);
-    let binary = by_hand
-        .path()
-        .join("user_scripts")
-        .join(by_hand.file_name());
-    std::os::unix::fs::symlink(binary, node.scripts_dir().join("sample")).unwrap();
+    std::os::unix::fs::symlink(by_hand.executable(), node.scripts_dir().join("sample")).unwrap();
     let xml = by_hand
         .xml()
         .replace(&by_hand.file_name(), "sample")
@@ -311,15 +306,13 @@ fn a_return_by_hand_to_a_kept_build_is_what_the_next_deploy_replaces() {
     let [first, second, third] = [Release::First; 3].map(Build::new);
     cluster.deploy(&first).exited(0);
     cluster.deploy(&second).exited(0);
-    let xml = cluster.nodes[0].functions_dir().join("sample_function.xml");
-    write(&xml, first.xml());
-    let file = File::open(&xml).unwrap();
-    file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
-        .unwrap();
-    cluster.sql("SYSTEM RELOAD FUNCTIONS");
+    cluster.install_by_hand(&first);
 
-    let note = format!("{}  it replaced {} by other means", first.hash, second.hash);
-    cluster.run("status all").exited(0).said(&note);
+    let status = cluster.run("status all").exited(0);
+    status
+        .said(&format!("n0  {}  ", first.hash))
+        .said("can use the fast wire: deploy the same build again")
+        .said(&format!("it replaced {} by other means", second.hash));
     let plan = format!("replaces {}", first.hash);
     cluster.deploy(&third).exited(0).said(&plan);
     cluster.run("rollback all").exited(0);

@@ -82,6 +82,23 @@ impl Build {
         }
     }
 
+    /// With the XML of the first release, which today's binaries still serve.
+    pub fn released() -> Self {
+        let as_released = |line: &str| match line.split_once(" --") {
+            Some((start, _)) if line.contains("<command>") => format!("{start}</command>\n"),
+            _ if line.contains("send_chunk_header") => String::new(),
+            _ => line.replace("RowBinaryWithNamesAndTypes", "Native") + "\n",
+        };
+        let build = Self::new(Release::First);
+        fs::remove_dir_all(build.path().join("fast")).unwrap();
+        let xml = build.xml();
+        build.replacing(&xml, &String::from_iter(xml.lines().map(as_released)))
+    }
+
+    pub fn executable(&self) -> PathBuf {
+        self.path().join("user_scripts").join(self.file_name())
+    }
+
     pub fn path(&self) -> PathBuf {
         self.directory.path().join("bundle")
     }

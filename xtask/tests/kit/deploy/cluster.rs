@@ -1,20 +1,24 @@
 //! A project whose target `all` is some embedded engines, behind an exec prefix that tests can hook.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread::JoinHandle;
+use std::time::{Duration, SystemTime};
 
-use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
+use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, TestServer};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::builds::Build;
+use super::engines;
 use crate::support::{Ran, kit, run, wait_until, write};
 
 pub const HISTORY: &str = ".clickhouse-udf.history.json";
 pub const LOCK: &str = ".clickhouse-udf.lock";
+const MTIME: &str = ".clickhouse-udf.mtime";
 
 /// Runs the project's file `hook` first. That sees the `$node`, the `$step`, and `$is_switch`,
 /// and has the command in `"$@"`.
@@ -37,6 +41,21 @@ pub struct Project {
 pub struct Cluster {
     pub nodes: Vec<TestServer>,
     project: Project,
+    hands_nodes_on: bool,
+}
+
+/// A query that has its functions, and has not yet started a worker.
+pub struct HeldQuery {
+    pub sql: String,
+    gate: PathBuf,
+    answer: JoinHandle<String>,
+}
+
+impl HeldQuery {
+    pub fn release(self) -> String {
+        fs::remove_file(self.gate).unwrap();
+        self.answer.join().unwrap()
+    }
 }
 
 impl Project {
@@ -99,7 +118,16 @@ impl Project {
 
 impl Cluster {
     pub fn start(count: usize) -> Self {
-        Self::of_versions(&vec![DEFAULT_VERSION; count])
+        let mut cluster = Self::of((0..count).map(|_| engines::take()).collect());
+        cluster.hands_nodes_on = true;
+        cluster
+    }
+
+    pub fn of_version(version: &str) -> Self {
+        match version {
+            DEFAULT_VERSION => Self::start(1),
+            other => Self::of_versions(&[other]),
+        }
     }
 
     pub fn of_versions(versions: &[&str]) -> Self {
@@ -116,16 +144,13 @@ impl Cluster {
                 .environment
                 .push((format!("PASSWORD_{index}"), password));
         }
-        let cluster = Self { nodes, project };
+        let cluster = Self {
+            nodes,
+            project,
+            hands_nodes_on: false,
+        };
         cluster.configure(|_, _| {});
         cluster
-    }
-
-    /// Has the kit log in to the first node as this user.
-    pub fn log_in_as(&mut self, user: &str, password: &str) {
-        let variables = [("CLICKHOUSE_USER", user), ("PASSWORD_0", password)];
-        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
-        self.project.environment.extend(variables);
     }
 
     /// Writes the settings anew, with a change to each node's.
@@ -169,10 +194,21 @@ impl Cluster {
     /// Nothing of a run is left: no lock, temporary file, trial function or open attempt.
     #[track_caller]
     pub fn assert_tidy(&self) {
+        self.assert_leaves(&[HISTORY, MTIME]);
+    }
+
+    /// The same, but for the mark that keeps a rollback from undoing the deploy before.
+    #[track_caller]
+    pub fn assert_tidy_after_failure(&self) {
+        self.assert_leaves(&[".clickhouse-udf.begun.sample", HISTORY, MTIME]);
+    }
+
+    #[track_caller]
+    fn assert_leaves(&self, files: &[&str]) {
         for node in &self.nodes {
             let mut left = [names(&node.scripts_dir()), names(&node.functions_dir())].concat();
             left.retain(|name| name.contains("clickhouse-udf"));
-            assert_eq!(left, [HISTORY, ".clickhouse-udf.mtime"]);
+            assert_eq!(left, files);
             let history = fs::read_to_string(node.scripts_dir().join(HISTORY)).unwrap();
             assert!(!history.contains("is_rollback"), "{history}");
             let trials = "SELECT count() FROM system.functions WHERE startsWith(name, 'trial_')";
@@ -203,9 +239,59 @@ impl Cluster {
         hashes.map(str::to_owned).collect()
     }
 
+    /// On the first node, under the name that a deploy would give its XML.
+    pub fn install_by_hand(&self, build: &Build) {
+        let node = &self.nodes[0];
+        let executable = node.scripts_dir().join(build.file_name());
+        if !executable.exists() {
+            std::os::unix::fs::symlink(build.executable(), executable).unwrap();
+        }
+        let xml = node.functions_dir().join("sample_function.xml");
+        write(&xml, build.xml());
+        let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1);
+        File::open(xml).unwrap().set_modified(long_ago).unwrap();
+        self.sql("SYSTEM RELOAD FUNCTIONS");
+        assert_eq!(self.sql("SELECT sample_build(0)"), build.hash);
+    }
+
+    /// Selects this, for an `n` of 21, from a script on the first node that waits to be released.
+    pub fn hold_query(&self, client: &Client, expression: &str) -> HeldQuery {
+        let (gate, reached) = (self.path("gate"), self.path("reached"));
+        let script = self.nodes[0].scripts_dir().join("gate");
+        let _ = fs::remove_file(&reached);
+        write(&gate, "");
+        write(
+            &script,
+            format!(
+                "#!/bin/sh\ntouch '{}'\nwhile [ -e '{}' ]; do sleep 0.05; done; echo 21\n",
+                reached.display(),
+                gate.display()
+            ),
+        );
+        fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
+        let sql = format!(
+            "SELECT {expression} FROM executable('gate', TabSeparated, 'n UInt64', \
+             SETTINGS command_read_timeout = 600000)"
+        );
+        let (client, query) = (client.clone(), sql.clone());
+        let answer = std::thread::spawn(move || client.text(&query).unwrap());
+        wait_until("the query runs", || {
+            answer.is_finished() || reached.exists()
+        });
+        HeldQuery { sql, gate, answer }
+    }
+
     pub fn wait_until_unlocked(&self) {
         let is_free = |node: &TestServer| !node.scripts_dir().join(LOCK).is_symlink();
         wait_until("the locks are free", || self.nodes.iter().all(is_free));
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        if self.hands_nodes_on && !std::thread::panicking() {
+            self.nodes.drain(..).for_each(engines::hand_on);
+        }
     }
 }
 
@@ -215,6 +301,11 @@ impl std::ops::Deref for Cluster {
     fn deref(&self) -> &Project {
         &self.project
     }
+}
+
+/// Those that the quick tier leaves out.
+pub fn other_versions() -> impl Iterator<Item = &'static str> {
+    testing::versions().filter(|version| *version != DEFAULT_VERSION)
 }
 
 /// Sorted.

@@ -209,6 +209,8 @@ fn through_each_mishap_the_reachable_nodes_end_on_one_working_build() {
     ran.said("n0 is back on what it had\n  n1 is back on what it had\n");
     assert_serve(&nodes[..2], &third);
     project.run("rollback all --skip n2").exited(0);
+    assert_serve(&nodes[..2], &third);
+    project.run("rollback all --skip n2").exited(0);
     assert_serve(&nodes[..2], &second);
 
     // It returns with an empty scripts directory, since that was in memory.

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
-use clickhouse_udf_kit::testing::{DEFAULT_VERSION, Setup};
 use serde_json::{Value, json};
 
 use super::builds::{Build, Release};
@@ -67,39 +66,4 @@ fn the_session_prints_what_the_page_shows() {
         assert_eq!(status.success(), !expected.contains("error:"));
     }
     cluster.assert_serves(&old);
-}
-
-/// The kit logs in as a user with only these grants.
-fn node_with(grants: &[String]) -> Cluster {
-    let setup = Setup::new(DEFAULT_VERSION).user("deployer", "secret", grants);
-    let mut cluster = Cluster::of(vec![setup.start().unwrap()]);
-    cluster.log_in_as("deployer", "secret");
-    cluster
-}
-
-#[test]
-fn the_grants_are_enough_and_the_one_to_reload_is_checked_first() {
-    let grant = |line: &str| line.split_once(" TO ").unwrap().0.to_owned();
-    let grants = Vec::from_iter(code_blocks(PAGE, "sql")[0].lines().map(grant));
-    let [first, second] = [Release::First, Release::Grown].map(Build::new);
-
-    let cluster = node_with(&grants);
-    let deployer = cluster.nodes[0].client_as("deployer", "secret").unwrap();
-    deployer.execute("CREATE DATABASE other").unwrap_err();
-    for ran in [
-        cluster.deploy(&first),
-        cluster.deploy(&second),
-        cluster.run("rollback all"),
-    ] {
-        let ran = ran.exited(0);
-        assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
-    }
-    cluster.assert_serves(&first);
-
-    let cluster = node_with(&grants[1..]);
-    let ran = cluster.deploy(&first).exited(1);
-    ran.said("cannot run SYSTEM RELOAD FUNCTION")
-        .said("ACCESS_DENIED");
-    assert!(cluster.snapshot().is_empty());
-    cluster.run("status all").exited(0);
 }

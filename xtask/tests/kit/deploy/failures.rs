@@ -2,10 +2,8 @@
 
 use std::fs;
 
-use serde_json::json;
-
 use super::builds::{Build, Release};
-use super::cluster::{Cluster, names};
+use super::cluster::Cluster;
 use crate::support::write;
 
 #[test]
@@ -21,7 +19,7 @@ fn a_build_that_a_node_cannot_serve_switches_no_node() {
             .said("n0 was not switched\n");
         assert!(!ran.stderr.contains("switching"), "{}", ran.stderr);
         cluster.assert_serves(&first);
-        cluster.assert_tidy();
+        cluster.assert_tidy_after_failure();
         assert_eq!(cluster.binaries(), [first.hash.as_str()]);
     };
 
@@ -30,35 +28,6 @@ fn a_build_that_a_node_cannot_serve_switches_no_node() {
     cluster.hook("");
     let bad_type = Build::new(Release::Grown).replacing("is_exact Bool", "is_exact Boolish");
     fails(&bad_type, "did not load div_ten: Code: 50");
-}
-
-#[test]
-fn directories_that_are_not_the_servers_are_named() {
-    let cluster = Cluster::start(1);
-    let build = Build::new(Release::First);
-    fs::create_dir(cluster.path("wrong")).unwrap();
-    for (setting, reason) in [
-        ("scripts-dir", "its user_scripts_path?"),
-        ("config-dir", "the server does not read"),
-    ] {
-        cluster.configure(|_, node| node[setting] = json!(cluster.path("wrong")));
-        cluster.deploy(&build).exited(1).said(reason);
-        assert_eq!(names(&cluster.nodes[0].functions_dir()), ["user_scripts"]);
-    }
-
-    // Also when the server's own directory has the build, so that it would pass its trial.
-    cluster.configure(|_, _| {});
-    cluster.deploy(&build).exited(0);
-    let next = Build::new(Release::First);
-    cluster.deploy(&next).exited(0);
-    fs::create_dir(cluster.path("empty")).unwrap();
-    cluster.configure(|_, node| node["scripts-dir"] = json!(cluster.path("empty")));
-    cluster
-        .deploy(&build)
-        .exited(1)
-        .said("its user_scripts_path?");
-    cluster.assert_serves(&next);
-    assert_eq!(names(&cluster.path("empty")), [""; 0]);
 }
 
 #[test]
@@ -86,7 +55,7 @@ fn a_failed_switch_returns_the_switched_nodes() {
     let ran = cluster.deploy(&second).exited(1).said("error: node n1: ");
     ran.said("n0 is back on what it had\n  n1 is back on what it had\n  n2 was not switched");
     cluster.assert_serves(&first);
-    cluster.assert_tidy();
+    cluster.assert_tidy_after_failure();
     assert_eq!(
         cluster.status()["nodes"][0]["history"]
             .as_array()

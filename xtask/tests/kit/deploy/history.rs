@@ -4,7 +4,7 @@ use std::fs;
 
 use super::builds::{Build, Release};
 use super::cluster::{Cluster, HISTORY};
-use crate::support::{wait_until, write};
+use crate::support::write;
 
 fn sorted_hashes(builds: &[Build]) -> Vec<String> {
     let mut hashes: Vec<String> = builds.iter().map(|build| build.hash.clone()).collect();
@@ -19,36 +19,12 @@ fn five_builds_stay_and_those_that_a_running_query_may_need() {
     cluster.deploy(&builds[0]).exited(0);
     cluster.deploy(&builds[1]).exited(0);
 
-    // Reading a pipe holds the query up before it has started any worker.
-    let gate = cluster.nodes[0].scripts_dir().join("gate");
-    let closed = cluster.path("closed");
-    write(&closed, "");
-    let script = format!(
-        "#!/bin/sh\nwhile [ -e '{}' ]; do sleep 0.05; done; echo 21\n",
-        closed.display()
-    );
-    write(&gate, script);
-    fs::set_permissions(&gate, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let client = (cluster.nodes[0].client()).with("max_threads", 1);
-    let query = std::thread::spawn(move || {
-        client.text(
-            "SELECT double_stamped(n) FROM executable('gate', TabSeparated, 'n UInt64', \
-             SETTINGS command_read_timeout = 600000)",
-        )
-    });
-    let running = "SELECT count() FROM system.processes WHERE query LIKE 'SELECT double_stamped%' AND elapsed > 0.5";
-    wait_until("the query runs", || {
-        query.is_finished() || cluster.sql(running) == "1"
-    });
+    let query = cluster.hold_query(cluster.nodes[0].client(), "double_stamped(n)");
     for build in &builds[2..7] {
         cluster.deploy(build).exited(0);
     }
     assert_eq!(cluster.binaries(), sorted_hashes(&builds[1..7]));
-    fs::remove_file(closed).unwrap();
-    assert_eq!(
-        query.join().unwrap().unwrap(),
-        format!("(42,'{}')", builds[1].hash)
-    );
+    assert_eq!(query.release(), format!("(42,'{}')", builds[1].hash));
 
     cluster.deploy(&builds[7]).exited(0);
     assert_eq!(cluster.binaries(), sorted_hashes(&builds[3..]));
@@ -82,18 +58,6 @@ fn a_build_stays_while_a_tables_key_may_call_it() {
     cluster.sql("DROP TABLE keyed SYNC");
     cluster.deploy(&builds[6]).exited(0);
     assert_eq!(cluster.binaries(), sorted_hashes(&builds[2..]));
-}
-
-#[test]
-fn a_build_that_was_rolled_back_is_not_the_way_back() {
-    let cluster = Cluster::start(1);
-    let [good, bad, next] = [Release::First; 3].map(Build::new);
-    cluster.deploy(&good).exited(0);
-    cluster.deploy(&bad).exited(0);
-    cluster.run("rollback all").exited(0);
-    cluster.deploy(&next).exited(0);
-    cluster.run("rollback all").exited(0);
-    cluster.assert_serves(&good);
 }
 
 #[test]

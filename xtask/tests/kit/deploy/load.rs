@@ -6,10 +6,10 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use clickhouse_udf_kit::testing::{self, Client};
+use clickhouse_udf_kit::testing::{self, Client, Setup, TestServer};
 
 use super::builds::{Build, Release};
-use super::cluster::Cluster;
+use super::cluster::{Cluster, other_versions};
 use crate::support::wait_until;
 
 const ROWS_PER_INSERT: u64 = 100;
@@ -56,7 +56,7 @@ fn workers(server: u32) -> BTreeSet<String> {
 }
 
 fn switch_under_load(version: &str, switches: usize) {
-    let cluster = Cluster::of_versions(&[version]);
+    let cluster = Cluster::of_version(version);
     let client = cluster.nodes[0].client();
     let mut stack = vec![Build::new(Release::First)];
     cluster.deploy(&stack[0]).exited(0);
@@ -146,5 +146,71 @@ fn a_hundred_switches_under_load() {
 #[test]
 #[ignore = "slow tier: every engine version"]
 fn switches_under_load_on_every_version() {
-    testing::versions().for_each(|version| switch_under_load(version, 5));
+    other_versions().for_each(|version| switch_under_load(version, 5));
+}
+
+#[test]
+#[ignore = "slow tier: two engines under load"]
+fn a_distributed_query_never_fails_across_deploys_and_rollbacks() {
+    let setups = [testing::DEFAULT_VERSION; 2].map(Setup::new);
+    let cluster = Cluster::of(TestServer::cluster("both", setups).unwrap());
+    let builds = [Release::First, Release::Grown, Release::First].map(Build::new);
+    cluster.deploy(&builds[0]).exited(0);
+    // The builds that answered, one for each shard.
+    let ask = |initiator: usize| {
+        let sql = "SELECT groupUniqArray(double_stamped(number).2), count(), \
+                       countIf(double(number) != number * 2 OR div_ten(number).1 != intDiv(number, 10)) \
+                   FROM cluster('both', numbers(2000)) GROUP BY shardNum() ORDER BY shardNum() \
+                   SETTINGS max_block_size = 250";
+        let client = cluster.nodes[initiator].client();
+        let shards = client.rows::<(Vec<String>, u64, u64)>(sql).unwrap();
+        Vec::from_iter(shards.into_iter().map(|(mut builds, rows, wrong)| {
+            assert_eq!((builds.len(), rows, wrong), (1, 2000, 0), "{builds:?}");
+            builds.remove(0)
+        }))
+    };
+    // A switch waits for the load, so that queries meet each state in between.
+    let hook = r#"if [ -n "$is_switch" ]; then touch wanted; while [ -e wanted ]; do sleep 0.05; done; fi"#;
+    cluster.hook(hook);
+
+    let stop = AtomicBool::new(false);
+    let (seen, queries) = std::thread::scope(|scope| {
+        let load = scope.spawn(|| {
+            // Else a failed query would leave the deploy waiting.
+            let _unhook = Unhook(&cluster);
+            let mut seen = BTreeSet::new();
+            let count = repeat(&stop, |_| {
+                let is_wanted = cluster.path("wanted").exists();
+                seen.extend([ask(0), ask(1)]);
+                if is_wanted {
+                    fs::remove_file(cluster.path("wanted")).unwrap();
+                }
+            });
+            (seen, count * 2)
+        });
+        let stopping = Stop(&stop);
+        for build in &builds[1..] {
+            cluster.deploy_with(build, "--allow-breaking").exited(0);
+            assert_eq!(ask(0), [build.hash.as_str(); 2]);
+        }
+        for build in [&builds[1], &builds[0]] {
+            cluster.run("rollback all").exited(0);
+            assert_eq!(ask(1), [build.hash.as_str(); 2]);
+        }
+        drop(stopping);
+        load.join().unwrap()
+    });
+    let mixed = seen.iter().filter(|shards| shards[0] != shards[1]).count();
+    assert!(mixed >= 4, "{seen:?}");
+    cluster.assert_tidy();
+    println!("4 switches of 2 nodes, under {queries} distributed queries");
+}
+
+struct Unhook<'a>(&'a Cluster);
+
+impl Drop for Unhook<'_> {
+    fn drop(&mut self) {
+        self.0.hook("");
+        let _ = fs::remove_file(self.0.path("wanted"));
+    }
 }

@@ -2,14 +2,22 @@
 
 mod basics;
 mod builds;
+mod caches;
+mod callers;
 mod checks;
+mod closed_pipes;
 mod cluster;
 mod containers;
+mod directories;
 mod docs;
+mod engines;
 mod failures;
+mod grants;
 mod history;
 mod kills;
 mod load;
 mod locks;
 mod signatures;
 mod transports;
+mod way_back;
+mod wires;

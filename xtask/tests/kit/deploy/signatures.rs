@@ -3,7 +3,7 @@
 use clickhouse_udf_kit::testing;
 
 use super::builds::{Build, Release};
-use super::cluster::Cluster;
+use super::cluster::{Cluster, other_versions};
 
 const DIVISION: &str = "Tuple(quotient UInt64, remainder UInt64)";
 
@@ -55,7 +55,7 @@ fn a_breaking_change_needs_consent_and_names_what_uses_it() {
 }
 
 fn appended_fields_leave_views_as_they_were(version: &str) {
-    let cluster = Cluster::of_versions(&[version]);
+    let cluster = Cluster::of_version(version);
     cluster.deploy(&Build::new(Release::First)).exited(0);
     let results = "tupleElement(div_ten(n), 'remainder') AS field, div_ten(n) AS whole, \
                    [div_ten(n)] AS list, div_ten_stamped(n) AS stamped";
@@ -104,5 +104,5 @@ fn appended_fields_are_allowed_with_a_note() {
 #[test]
 #[ignore = "slow tier: every engine version"]
 fn appended_fields_are_harmless_on_every_version() {
-    testing::versions().for_each(appended_fields_leave_views_as_they_were);
+    other_versions().for_each(appended_fields_leave_views_as_they_were);
 }

@@ -1,0 +1,58 @@
+//! The flags that say which nodes, and which deployment on them, are meant.
+
+use anyhow::{Result, bail};
+
+use crate::work::deploy::{Node, Selection, target};
+use crate::work::project::Project;
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// A set of nodes, from `targets` in the project's settings
+    #[arg(
+        value_name = "TARGET",
+        conflicts_with_all = ["url", "scripts_dir", "config_dir"]
+    )]
+    set: Option<String>,
+    /// Leave out this node of the set; repeat it for several
+    #[arg(long, value_name = "NODE", conflicts_with = "url")]
+    skip: Vec<String>,
+    /// One server on this machine. Credentials come from CLICKHOUSE_USER and CLICKHOUSE_PASSWORD
+    #[arg(long, requires_all = ["scripts_dir", "config_dir"])]
+    url: Option<String>,
+    /// That server's user_scripts_path
+    #[arg(long, value_name = "DIR")]
+    scripts_dir: Option<String>,
+    /// The directory whose *_function.xml files that server loads
+    #[arg(long, value_name = "DIR")]
+    config_dir: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct SelectionArgs {
+    /// A binary of the deployment that is meant [default: the project's, else the only one]
+    #[arg(long, value_name = "NAME")]
+    binary: Option<String>,
+}
+
+impl TargetArgs {
+    pub fn nodes(&self, project: &Project) -> Result<Vec<Node>> {
+        let (scripts_dir, config_dir) = (self.scripts_dir.as_deref(), self.config_dir.as_deref());
+        match (&self.set, &self.url) {
+            (Some(name), _) => target::named(project, name, &self.skip),
+            (None, Some(url)) => Ok(vec![target::local(url, scripts_dir, config_dir)?]),
+            (None, None) => bail!(
+                "name a TARGET from `targets` in the settings, \
+                 or pass --url, --scripts-dir and --config-dir"
+            ),
+        }
+    }
+}
+
+impl SelectionArgs {
+    pub fn resolve(self, project: &Project) -> Selection {
+        match self.binary {
+            Some(name) => Selection([name].into()),
+            None => Selection::of_project(project),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds the function calls in SQL. In doubt it finds one: a caller that is missed breaks unwarned.
+
+use crate::work::sql::lexing;
+
+/// Words that are followed by a name and a bracket which are no call.
+const NAMING_WORDS: [&str; 2] = ["INDEX", "PROJECTION"];
+/// From the first of these on, a table's definition has its indexes, keys and TTL.
+const STORAGE_WORDS: [&str; 3] = ["INDEX", "PROJECTION", "ENGINE"];
+
+pub struct Call {
+    pub function: String,
+    /// The first argument, if it is a string.
+    pub text_argument: Option<String>,
+    /// In a table's definition, it comes after the columns.
+    pub shapes_storage: bool,
+}
+
+/// Also those inside strings, which hold SQL in a dictionary's source and in some settings.
+pub fn calls(sql: &str) -> Vec<Call> {
+    let words = Vec::from_iter(lexing::words(sql).map(|word| word.text));
+    let (mut found, mut shapes_storage) = (Vec::new(), false);
+    for (position, word) in words.iter().enumerate() {
+        let (before, after) = (&words[..position], &words[position + 1..]);
+        shapes_storage |= STORAGE_WORDS.contains(word);
+        if let Some(text) = string(word) {
+            if before.last() != Some(&"COMMENT") {
+                found.extend(calls(&text));
+            }
+        } else if let Some(function) = name(word).filter(|_| is_called(before, after)) {
+            found.push(Call {
+                function,
+                text_argument: after.get(1).and_then(|word| string(word)),
+                shapes_storage,
+            });
+        }
+    }
+    found
+}
+
+fn is_called(before: &[&str], after: &[&str]) -> bool {
+    let is_apply = |word: &str| word.eq_ignore_ascii_case("APPLY");
+    match (before, after) {
+        ([.., "."], _) => false,
+        ([.., word], _) if NAMING_WORDS.contains(word) => false,
+        (_, ["(", ..]) => true,
+        ([.., word] | [.., word, "("], _) if is_apply(word) => true,
+        // A bare name can stand for a lambda, as in `arrayMap(f, xs)`.
+        ([.., outer, "("], [",", ..]) => outer.starts_with("array") || outer.starts_with("map"),
+        _ => false,
+    }
+}
+
+fn name(word: &str) -> Option<String> {
+    match word.chars().next()? {
+        mark @ ('`' | '"') => Some(unquoted(word, mark)),
+        first => (first.is_alphanumeric() || first == '_').then(|| word.to_owned()),
+    }
+}
+
+fn string(word: &str) -> Option<String> {
+    if word.starts_with('\'') {
+        return Some(unquoted(word, '\''));
+    }
+    let (tag, rest) = word.strip_prefix('$')?.split_once('$')?;
+    Some(rest.strip_suffix(&format!("${tag}$"))?.to_owned())
+}
+
+fn unquoted(word: &str, mark: char) -> String {
+    let body = &word[1..];
+    let mut characters = body.strip_suffix(mark).unwrap_or(body).chars();
+    let mut text = String::new();
+    while let Some(character) = characters.next() {
+        text.extend(match character {
+            '\\' => characters.next().map(|escaped| match escaped {
+                'n' => '\n',
+                // No other control character ends a comment, and none is part of a name.
+                '0' | 'a' | 'b' | 'e' | 'f' | 'r' | 't' | 'v' => ' ',
+                'x' => {
+                    let digits = String::from_iter(characters.by_ref().take(2));
+                    u8::from_str_radix(&digits, 16).map_or(' ', char::from)
+                }
+                other => other,
+            }),
+            other => Some(other),
+        });
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::calls;
+
+    fn calls_half(sql: &str) -> bool {
+        calls(sql).iter().any(|call| call.function == "half")
+    }
+
+    #[test]
+    fn a_call_is_found_however_it_is_spelled() {
+        for sql in [
+            "half(2)",
+            "SELECT 1+`half` /* of */ (2)",
+            r"QUERY 'SELECT\nhalf(2)'",
+            r"QUERY 'SELECT\thalf\r\n(2)'",
+            r"QUERY 'SELECT -- it\'s\nhalf(2)'",
+            r#"QUERY 'SELECT "h\\x61lf"(2)'"#,
+            r"QUERY 'SELECT 1 SETTINGS additional_result_filter = \'\\nhalf(2)\''",
+            "SETTINGS additional_result_filter = $f$half(2)$f$",
+            "SELECT * APPLY half",
+            "SELECT * apply(half)",
+            "SELECT arrayMap(half, xs)",
+        ] {
+            assert!(calls_half(sql), "{sql}");
+        }
+    }
+
+    #[test]
+    fn other_uses_of_the_name_are_no_calls() {
+        for sql in [
+            "SELECT behalf(2), half_of(2), HALF(2), 1 AS half, plus(half, 1)",
+            "CREATE TABLE default.half (`half(2)` UInt8, INDEX half (x) TYPE minmax)",
+            "CREATE VIEW v COMMENT 'was half(2)' AS SELECT 1",
+            r"QUERY 'SELECT 1 /* half(2) */ -- half(2)'",
+            "SELECT '', '\\'', '`', '$', 'é",
+        ] {
+            assert!(!calls_half(sql), "{sql}");
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Engines that one test hands on to the next, since starting one costs more than most tests.
+
+use std::fs;
+use std::sync::Mutex;
+
+use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
+
+static IDLE: Mutex<Vec<TestServer>> = Mutex::new(Vec::new());
+
+/// The default version, with no function, table or file.
+pub fn take() -> TestServer {
+    let idle = IDLE.lock().unwrap().pop();
+    idle.unwrap_or_else(|| TestServer::start(DEFAULT_VERSION, &[]).unwrap())
+}
+
+pub fn hand_on(engine: TestServer) {
+    let client = engine.client();
+    let drops = client.rows::<(String,)>(
+        "SELECT concat('DROP TABLE IF EXISTS `', name, '` SYNC') FROM system.tables
+         WHERE database = 'default' AND NOT startsWith(name, '.inner')
+         UNION ALL
+         SELECT concat('DROP FUNCTION ', name) FROM system.functions WHERE origin = 'SQLUserDefined'",
+    );
+    for (statement,) in drops.unwrap() {
+        client.execute(&statement).unwrap();
+    }
+    fs::remove_dir_all(engine.functions_dir()).unwrap();
+    fs::create_dir_all(engine.scripts_dir()).unwrap();
+    client.execute("SYSTEM RELOAD FUNCTIONS").unwrap();
+    IDLE.lock().unwrap().push(engine);
+}
