@@ -14,17 +14,21 @@
     } -%}
     {%- for name in table.key + table.version if name == 'result' -%}
         {%- do exceptions.raise_compiler_error("results(): a key or version cannot be named 'result'") -%}
-    {%- endfor %}
+    {%- endfor -%}
+    {#- An alias hides a column of the same name, so all of ours have a prefix that is kept for them. #}
+    {%- if modules.re.search('\\b__udf_', tojson([table.key, table.version, deleted, job.arguments, where, fingerprint])) -%}
+        {%- do exceptions.raise_compiler_error("results(): a column's name cannot start with __udf_") -%}
+    {%- endif %}
 -- clickhouse_udf.results: {{ tojson(job) }}
 (
-    select {{ clickhouse_udf._identity(job) }}, _result as result
+    select {{ clickhouse_udf._identity(job) }}, __udf_result as result
     from {{ clickhouse_udf._current_rows(table, clickhouse_udf._inputs(job)) }}
     {#-
         A reader's filter on the key passes an ARRAY JOIN on its way to the function. Up to 26.3 it would
         not pass a plain call that has a WHERE on its result, and on 24.8 it passes no WHERE at all.
     #}
     {%- set call = '[' ~ clickhouse_udf._call(job) ~ ']' %}
-    array join {{ 'arrayFilter(result -> (' ~ where ~ '), ' ~ call ~ ')' if where else call }} as _result
+    array join {{ 'arrayFilter(result -> (' ~ where ~ '), ' ~ call ~ ')' if where else call }} as __udf_result
 ) as results
 -- end of clickhouse_udf.results
 {% endmacro %}
@@ -46,11 +50,11 @@
 
 
 {% macro _identity(job) -%}
-    {{ clickhouse_udf._names(job.table.key + job.table.version[:1]) }}
+    {{ clickhouse_udf._names((job.table.key + job.table.version[:1]) | unique(case_sensitive=true)) }}
 {%- endmacro %}
 
 
-{# What is read of a source row, under names that don't collide with the source's own. #}
+{# What is read of a source row. #}
 {% macro _inputs(job) -%}
     {{ clickhouse_udf._identity(job) }}
     {%- for name in clickhouse_udf._argument_names(job) -%}
@@ -67,7 +71,7 @@
 {% macro _argument_names(job) %}
     {% set names = [] %}
     {% for argument in job.arguments %}
-        {% do names.append('_argument_' ~ loop.index) %}
+        {% do names.append('__udf_argument_' ~ loop.index) %}
     {% endfor %}
     {{ return(names) }}
 {% endmacro %}

@@ -85,7 +85,7 @@ fn a_missing_function_rejects_inserts_but_not_reads(version: &str) {
     assert_eq!(dbt.sql(titles), "before");
 
     // The way out that the docs give.
-    let feed = dbt.behind("titles_live").remove(0);
+    let feed = dbt.feed_of("titles_live");
     dbt.sql(&format!("DROP VIEW {feed}"));
     dbt.sql(insert);
     dbt.swap(&Build::First.binaries()).unwrap();

@@ -7,10 +7,8 @@ use std::time::Duration;
 use clickhouse_udf_kit::testing::DEFAULT_VERSION;
 
 use super::STORED;
-use super::notes::{self, Hold, SIZE, insert_notes};
+use super::notes::{self, CHANGED, Hold, SIZE, insert_notes};
 use crate::support::wait_until;
-
-const WITH_COMMAS: [&str; 2] = ["--vars", r#"{separator: "','"}"#];
 
 on_every_engine!(
     a_change_under_inserts_loses_nothing,
@@ -40,7 +38,7 @@ fn a_change_under_inserts_loses_nothing(version: &str) {
             count
         });
         // Create, change, load again, and change back.
-        let outcome = [&[][..], &WITH_COMMAS, &["--full-refresh"], &WITH_COMMAS]
+        let outcome = [&[][..], &[CHANGED], &["--full-refresh"], &[CHANGED]]
             .iter()
             .try_for_each(|options| {
                 let run = ["run", "--select", "sizes", "sizes_live"];
@@ -60,36 +58,53 @@ fn a_change_under_inserts_loses_nothing(version: &str) {
 
 /// Such an insert never sees the new feed, and its rows are not yet there for the load to see.
 #[test]
-fn a_change_waits_for_an_insert_that_began_before_it() {
+fn a_change_waits_for_the_inserts_that_began_before_it_and_reach_the_source() {
     let mut dbt = notes::session(DEFAULT_VERSION);
-    dbt.run(&["sizes_live"], SIZE);
-    let (client, hold) = (dbt.client().clone(), Hold::new());
-    let slow_insert = format!(
-        "INSERT INTO app.notes (id, body)
-         SELECT note_size(materialize('{}'), NULL).pieces, 'a,b,c'",
-        hold.body()
-    );
+    for statement in [
+        "CREATE TABLE app.inbox (id UInt32, body String) ENGINE = Null",
+        "CREATE TABLE app.`half way` AS app.inbox",
+        "CREATE TABLE app.elsewhere AS app.inbox",
+        "CREATE MATERIALIZED VIEW app.first TO app.`half way` AS SELECT * FROM app.inbox",
+        "CREATE MATERIALIZED VIEW app.second TO app.notes AS SELECT * FROM app.`half way`",
+    ] {
+        dbt.sql(statement);
+    }
+    let client = &dbt.client().clone();
     thread::scope(|scope| {
-        scope.spawn(|| client.execute(&slow_insert).unwrap());
-        hold.wait_for_the_call();
-        let change = [&["run", "--select", "sizes_live"][..], &WITH_COMMAS].concat();
-        dbt.dbt_while(&change, |_| {
-            let pauses =
-                "SELECT count() FROM system.processes WHERE query LIKE '%select sleep' || '(%'";
-            wait_until("dbt waits", || client.text(pauses).unwrap() != "0");
-            drop(hold);
-        })
-        .unwrap();
+        let begin_insert = |table: &str, id: u32| {
+            let hold = Hold::new();
+            let insert = format!(
+                "INSERT /* a comment */ INTO {table} (id, body)
+                 SELECT {id} * note_size(materialize('{}'), NULL).pieces, 'a,b c'",
+                hold.body()
+            );
+            scope.spawn(move || client.execute(&insert).unwrap());
+            hold.wait_for_the_call();
+            hold
+        };
+        let _never_awaited = begin_insert("app.elsewhere", 0);
+        for (id, table, options) in [(1, "app.notes", &[][..]), (2, "app.inbox", &[CHANGED])] {
+            let hold = begin_insert(table, id);
+            let change = [&["run", "--select", "sizes_live"], options].concat();
+            dbt.dbt_while(&change, |_| {
+                let pauses = "SELECT count() FROM system.processes
+                    WHERE query LIKE '%select sleep' || '(%'";
+                wait_until("dbt waits", || client.text(pauses).unwrap() != "0");
+                drop(hold);
+            })
+            .unwrap();
+            assert_eq!(dbt.sql("SELECT count() FROM sizes_live"), id.to_string());
+        }
     });
-    assert_eq!(dbt.sql("SELECT result.pieces FROM sizes_live"), "3");
 }
 
 fn a_failed_change_leaves_the_old_model_working(version: &str) {
     let mut dbt = notes::session(version);
     dbt.add_notes("(1, 1, 0, 'a b,c d')");
     dbt.run(&["sizes_periodic", "sizes_cached"], SIZE);
+    let old_feed = dbt.feed_of("sizes_periodic");
     dbt.add_notes("(2, 1, 0, '')");
-    let change = [&["run", "--select", "of_notes"][..], &WITH_COMMAS].concat();
+    let change = ["run", "--select", "of_notes", CHANGED];
     for _ in 0..2 {
         let error = dbt.dbt(&change).unwrap_err().to_string();
         assert_eq!(error.matches("model sizes_").count(), 2 * 3, "{error}");
@@ -98,6 +113,8 @@ fn a_failed_change_leaves_the_old_model_working(version: &str) {
     for model in ["sizes_periodic", "sizes_cached"] {
         assert_eq!(dbt.sql(&format!("SELECT result.pieces FROM {model}")), "3");
     }
+    let feeds = dbt.sql("SELECT name FROM system.tables WHERE engine = 'MaterializedView'");
+    assert_eq!(feeds, old_feed, "the failed runs' feeds are gone");
 
     dbt.add_notes("(2, 2, 0, 'repaired')");
     dbt.dbt(&change).unwrap();

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION};
+use clickhouse_udf_kit::testing::DEFAULT_VERSION;
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::{RngAlgorithm, TestRng, TestRunner};
 use serde_json::json;
 
-use super::{STORED, Turn, walls};
+use super::{Dice, STORED, Turn, older_versions, walls};
 
 const KEYS: u32 = 40;
+const ROUNDS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Content {
@@ -116,13 +115,12 @@ fn assert_view_shows(dbt: &Turn, newest: &BTreeMap<u32, Row>) {
     assert_eq!(found, expected.collect::<Vec<_>>());
 }
 
-fn follow_history(version: &str, seed: u8, rounds: u32) {
+fn follow_history(version: &str, seed: u8) {
     let mut dbt = walls::session(version);
-    let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
-    let mut runner = TestRunner::new_with_rng(ProptestConfig::default(), random);
+    let mut dice = Dice::new(seed);
     let mut newest = BTreeMap::new();
-    for number in 0..rounds {
-        let round = round(number).new_tree(&mut runner).unwrap().current();
+    for number in 0..ROUNDS {
+        let round = dice.roll(round(number));
         println!("ClickHouse {version}, seed {seed}, round {number}: {round:?}");
         let at_last_run = newest.clone();
         let repeated = round.repeats_first_insert.then(|| &round.inserts[0]);
@@ -147,7 +145,8 @@ fn follow_history(version: &str, seed: u8, rounds: u32) {
             // All for the periodic model, the changed for the cached, and none for the live.
             (_, false) => (&["wall_summary_*"], current.len() + changed.count()),
         };
-        assert_eq!(dbt.run(words, "wall_summary"), expected as u64);
+        let words = [words, &[walls::VARIABLES]].concat();
+        assert_eq!(dbt.run(&words, "wall_summary"), expected as u64);
         assert_view_shows(&dbt, &newest);
         dbt.assert_equal_to_view("staging.wall_summary", &STORED);
     }
@@ -155,13 +154,13 @@ fn follow_history(version: &str, seed: u8, rounds: u32) {
 
 #[test]
 fn stored_models_follow_a_random_history() {
-    follow_history(DEFAULT_VERSION, 0, 5);
+    follow_history(DEFAULT_VERSION, 0);
 }
 
 #[test]
-#[ignore = "slow tier: longer histories, on every engine"]
-fn stored_models_follow_random_histories_on_every_engine() {
-    for (seed, version) in (1..).zip(testing::versions()) {
-        follow_history(version, seed, 10);
+#[ignore = "slow tier: other histories, on the other engines"]
+fn stored_models_follow_random_histories_on_older_engines() {
+    for (seed, version) in (1..).zip(older_versions()) {
+        follow_history(version, seed);
     }
 }

@@ -10,7 +10,7 @@ macro_rules! on_every_engine {
             }
 
             #[test]
-            #[ignore = "slow tier: three more engines"]
+            #[ignore = "slow tier: the other engines"]
             fn on_older_engines() {
                 for version in crate::stored::older_versions() {
                     println!("on ClickHouse {version}");
@@ -23,25 +23,45 @@ macro_rules! on_every_engine {
 
 mod builds;
 mod changes;
+mod definitions;
 mod format;
 mod histories;
+mod materializations;
 mod notes;
 mod package;
 mod reading;
 mod sources;
+mod upheavals;
 mod walls;
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION, DbtSession};
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 const STORED: [&str; 3] = ["live", "periodic", "cached"];
 
 fn older_versions() -> impl Iterator<Item = &'static str> {
     testing::versions().filter(|version| *version != DEFAULT_VERSION)
+}
+
+/// Random values, the same for each seed.
+struct Dice(TestRunner);
+
+impl Dice {
+    fn new(seed: u8) -> Self {
+        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+        Self(TestRunner::new_with_rng(Config::default(), random))
+    }
+
+    fn roll<S: Strategy>(&mut self, strategy: S) -> S::Value {
+        strategy.new_tree(&mut self.0).unwrap().current()
+    }
 }
 
 /// A project's sessions by engine version. Tests take turns, since a start costs more than a test.
@@ -92,7 +112,9 @@ impl Turn {
     #[track_caller]
     fn run(&mut self, words: &[&str], function: &str) -> u64 {
         let before = self.rows_sent(function);
-        self.dbt(&[&["run", "--select"], words].concat()).unwrap();
+        let quickly = ["--no-write-json", "--log-level-file=none"];
+        self.dbt(&[&["run", "--select"], words, &quickly].concat())
+            .unwrap();
         self.rows_sent(function) - before
     }
 
@@ -118,6 +140,19 @@ impl Turn {
         }
     }
 
+    /// Everything that dbt has printed, in this turn and in earlier ones.
+    fn log(&self) -> String {
+        fs::read_to_string(self.target_dir().with_file_name("output.log")).unwrap()
+    }
+
+    /// What dbt prints for a command that succeeds.
+    #[track_caller]
+    fn printed_by(&mut self, words: &[&str]) -> String {
+        let before = self.log().len();
+        self.dbt(words).unwrap();
+        self.log().split_off(before)
+    }
+
     /// The tables and materialized views behind a model.
     fn behind(&self, model: &str) -> Vec<String> {
         let names = self.sql(&format!(
@@ -128,8 +163,18 @@ impl Turn {
 
     #[track_caller]
     fn storage_of(&self, model: &str) -> String {
+        self.only_one_behind(model, "__storage_")
+    }
+
+    #[track_caller]
+    fn feed_of(&self, model: &str) -> String {
+        self.only_one_behind(model, "__feed_")
+    }
+
+    #[track_caller]
+    fn only_one_behind(&self, model: &str, kind: &str) -> String {
         let mut names = self.behind(model);
-        names.retain(|name| name.contains("__storage_"));
+        names.retain(|name| name.contains(kind));
         assert_eq!(names.len(), 1, "{names:?}");
         names.remove(0)
     }

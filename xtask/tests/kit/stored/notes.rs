@@ -12,6 +12,9 @@ use crate::support::{repository, run, wait_until};
 
 pub const SIZE: &str = "note_size";
 pub const TITLE: &str = "note_title";
+/// Changes the models, each in its own way.
+pub const CHANGED: &str = "--vars={changed: true}";
+pub const ITEM: &str = "(id UInt32, v UInt32, body String)";
 
 #[derive(Clone, Copy)]
 pub enum Build {
@@ -69,6 +72,26 @@ impl Turn {
     #[track_caller]
     pub fn add_notes(&self, values: &str) {
         self.sql(&insert_notes(values));
+    }
+
+    #[track_caller]
+    pub fn create_items(&self) {
+        self.sql(&format!(
+            "CREATE TABLE app.items {ITEM} ENGINE = ReplacingMergeTree(v) ORDER BY id"
+        ));
+    }
+
+    /// Each is `(id, v, body)`.
+    #[track_caller]
+    pub fn add_items(&self, values: &str) {
+        self.sql(&format!("INSERT INTO app.items VALUES {values}"));
+    }
+
+    /// The rows of a model of `lengths_query`, as `ID:LENGTH ID:LENGTH`.
+    #[track_caller]
+    pub fn lengths(&self, model: &str) -> String {
+        let rows = self.sql(&format!("SELECT id, length FROM {model} ORDER BY ALL"));
+        rows.replace('\t', ":").replace('\n', " ")
     }
 
     /// Each is `(draft id, revision, state, body, day)`.

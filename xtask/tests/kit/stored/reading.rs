@@ -5,47 +5,40 @@ use std::fs;
 use super::notes::{self, TITLE};
 use crate::support::code_blocks;
 
-on_every_engine!(
-    final_reads_the_newest_versions_only_in_a_full_load,
-    newest_rows_looks_beyond_the_page,
-    a_condition_on_the_result_drops_rows_from_a_stored_model
-);
+on_every_engine!(the_examples_read_the_newest_versions);
 
-fn final_reads_the_newest_versions_only_in_a_full_load(version: &str) {
+fn the_examples_read_the_newest_versions(version: &str) {
     let mut dbt = notes::session(version);
-    dbt.add_notes("(1, 1, 0, 'old'), (2, 1, 0, 'removed')");
+    dbt.add_notes("(1, 1, 0, 'old'), (2, 1, 0, 'removed'), (0, 1, 0, ' ')");
     dbt.add_notes("(1, 2, 0, 'new'), (2, 2, 1, ''), (3, 3, 0, 'soon removed')");
-    dbt.run(&["notes_copy"], TITLE);
-    let every_row = "SELECT body FROM notes_copy ORDER BY id";
-    assert_eq!(dbt.sql(every_row), "new\nsoon removed");
-
-    // FINAL would hide this marker, and the copy would keep the note.
-    dbt.add_notes("(3, 4, 1, '')");
-    dbt.run(&["notes_copy"], TITLE);
-    assert_eq!(dbt.sql("SELECT body FROM notes_copy FINAL"), "new");
-
-    dbt.run(&["notes_copy", "--full-refresh"], TITLE);
-    assert_eq!(dbt.sql(every_row), "new");
-}
-
-fn newest_rows_looks_beyond_the_page(version: &str) {
-    let mut dbt = notes::session(version);
     dbt.add_drafts(
         "(1, 1, 'open', 'old', 1), (1, 2, 'open', 'new', 2), (1, 2, 'open', 'new', 2),
          (2, 1, 'open', 'edited on a later page', 1), (2, 2, 'open', 'later', 9),
          (3, 1, 'open', 'discarded on a later page', 1), (3, 2, 'discarded', '', 9),
          (4, 2, 'open', 'overtaken', 3), (4, 1, 'open', 'late', 9)",
     );
-    dbt.run(&["first_week"], TITLE);
-    let page = dbt.sql("SELECT * FROM first_week ORDER BY id");
-    assert_eq!(page, "1\tnew\n4\tovertaken");
-}
+    dbt.run(&["manual"], TITLE);
 
-fn a_condition_on_the_result_drops_rows_from_a_stored_model(version: &str) {
-    let mut dbt = notes::session(version);
-    dbt.add_notes("(1, 1, 0, 'dear reader'), (2, 1, 0, ' ')");
-    dbt.run(&["note_titles"], TITLE);
-    assert_eq!(dbt.sql("SELECT * FROM note_titles"), "\t1\tdear");
+    let page = dbt.sql("SELECT * FROM first_week ORDER BY id");
+    assert_eq!(
+        page, "1\tnew\n4\tovertaken",
+        "newest_rows looks beyond the page"
+    );
+    let titles = dbt.sql("SELECT * FROM note_titles ORDER BY id");
+    assert_eq!(
+        titles, "\t1\tnew\n\t3\tsoon",
+        "`where` drops the note with no title"
+    );
+    let every_row = "SELECT body FROM notes_copy ORDER BY id";
+    assert_eq!(dbt.sql(every_row), " \nnew\nsoon removed");
+
+    // FINAL would hide this marker, and the copy would keep the note.
+    dbt.add_notes("(3, 4, 1, ''), (0, 4, 1, '')");
+    dbt.run(&["notes_copy"], TITLE);
+    assert_eq!(dbt.sql("SELECT body FROM notes_copy FINAL"), "new");
+
+    dbt.run(&["notes_copy", "--full-refresh"], TITLE);
+    assert_eq!(dbt.sql(every_row), "new");
 }
 
 #[test]

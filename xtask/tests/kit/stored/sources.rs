@@ -1,13 +1,15 @@
 //! Source tables unlike the wall designs', and models that cannot be stored.
 
 use clickhouse_udf_kit::testing::DEFAULT_VERSION;
+use serde_json::json;
 
-use super::STORED;
-use super::notes::{self, SIZE, TITLE};
+use super::notes::{self, ITEM, SIZE, TITLE};
+use super::{STORED, Turn};
 
 on_every_engine!(
     a_table_that_keeps_every_version_can_be_a_source,
-    rows_that_leave_the_source_leave_storage
+    rows_that_leave_the_source_leave_storage,
+    each_engine_is_read_as_it_keeps_its_rows
 );
 
 fn a_table_that_keeps_every_version_can_be_a_source(version: &str) {
@@ -18,6 +20,7 @@ fn a_table_that_keeps_every_version_can_be_a_source(version: &str) {
     );
     dbt.run(&["of_drafts"], TITLE);
     dbt.add_drafts("(2, 1, 'open', 'late', 4), (3, 1, 'discarded', '', 4), (4, 1, 'open', ' ', 4)");
+    dbt.add_drafts("(2, 2, 'open', 'tied after its marker', 5)");
     assert_eq!(
         dbt.sql("SELECT * FROM titles ORDER BY id"),
         "1\tnew\n4\t\\N"
@@ -45,9 +48,91 @@ fn rows_that_leave_the_source_leave_storage(version: &str) {
     dbt.assert_equal_to_view("sizes", &["live", "cached"]);
 }
 
+fn create_a_source_of_each_engine(dbt: &Turn) {
+    let shards = dbt.sql("SELECT sum(is_local) FROM system.clusters WHERE cluster = 'twice'");
+    assert_eq!(shards, "2", "the server must read both shards in process");
+    for statement in [
+        "CREATE TABLE app.collapsing (id UInt32, v UInt32, body String, sign Int8)
+         ENGINE = VersionedCollapsingMergeTree(sign, v) ORDER BY id",
+        "CREATE TABLE app.summing ITEM ENGINE = SummingMergeTree ORDER BY id",
+        "CREATE TABLE app.unversioned ITEM ENGINE = ReplacingMergeTree ORDER BY id",
+        "CREATE TABLE app.partitioned ITEM ENGINE = ReplacingMergeTree(v) PARTITION BY v ORDER BY id",
+        "CREATE TABLE app.distributed ITEM ENGINE = Distributed(twice, app, partitioned)",
+        // With no Keeper it can only be attached, and stays empty.
+        "ATTACH TABLE app.replicated UUID 'ID' ITEM
+         ENGINE = ReplicatedReplacingMergeTree('/items', 'one', v) ORDER BY id",
+    ] {
+        let id = dbt.sql("SELECT generateUUIDv4()");
+        dbt.sql(&(statement.replace("ITEM", ITEM)).replace("'ID'", &format!("'{id}'")));
+    }
+}
+
+fn each_engine_is_read_as_it_keeps_its_rows(version: &str) {
+    let mut dbt = notes::session(version);
+    create_a_source_of_each_engine(&dbt);
+    dbt.sql("INSERT INTO app.summing VALUES (1, 1, 'a')");
+    dbt.sql("INSERT INTO app.partitioned VALUES (1, 1, 'a'), (1, 2, 'bb'), (2, 1, 'ccc')");
+    let printed = dbt.printed_by(&["run", "--select", "engines"]);
+    assert_eq!(printed.matches("a merge may drop").count(), 1, "{printed}");
+    assert!(printed.contains("model unversioned_live, so a merge may drop"));
+    assert_eq!(dbt.lengths("summing_cached"), "1:1");
+    assert_eq!(dbt.lengths("replicated_cached"), "");
+    for model in [
+        "partitioned_cached",
+        "distributed_cached",
+        "distributed_periodic",
+    ] {
+        assert_eq!(dbt.lengths(model), "1:2 2:3", "{model}");
+    }
+
+    dbt.sql("INSERT INTO app.partitioned VALUES (2, 2, 'dddd')");
+    assert_eq!(dbt.run(&["distributed_cached"], SIZE), 1);
+    assert_eq!(dbt.lengths("distributed_cached"), "1:2 2:4");
+
+    // Item 1 is edited, and item 2 is cancelled before it arrives.
+    for rows in [
+        "(1, 1, 'a', 1), (2, 1, 'b', -1)",
+        "(1, 1, 'a', -1), (1, 2, 'cc', 1), (2, 1, 'b', 1)",
+    ] {
+        dbt.sql(&format!("INSERT INTO app.collapsing VALUES {rows}"));
+    }
+    assert_eq!(dbt.lengths("collapsing_live"), "1:2");
+
+    // The engine's marker counts although `deleted` leaves it out.
+    dbt.add_notes("(1, 1, 0, 'kept'), (2, 1, 1, 'removed'), (3, 1, 0, 'spam')");
+    assert_eq!(dbt.sql("SELECT * FROM other_marker_live"), "1\tmine");
+}
+
+#[test]
+fn replicas_are_refused_where_they_would_differ() {
+    let (others, copies) = ("on other replicas", "is in a Replicated database");
+    let cases = json!({"cases": [
+        ["live", "Atomic", "ReplicatedMergeTree", 1, null],
+        ["live", "Atomic", "ReplicatedMergeTree", 2, others],
+        ["live", "Atomic", "SharedMergeTree", null, others],
+        ["live", "Shared", "SharedReplacingMergeTree", null, null],
+        ["periodic", "Atomic", "ReplicatedMergeTree", null, null],
+        ["periodic", "Replicated", "ReplicatedMergeTree", null, copies],
+        ["cached", "Replicated", "MergeTree", null, copies],
+        ["cached", "Shared", "SharedMergeTree", null, null],
+    ]});
+    let cases = cases.to_string();
+    notes::session(DEFAULT_VERSION)
+        .dbt(&[
+            "run-operation",
+            "expect_replication_problems",
+            "--args",
+            &cases,
+        ])
+        .unwrap();
+}
+
 #[test]
 fn a_model_that_cannot_work_is_refused_with_the_reason() {
     let mut dbt = notes::session(DEFAULT_VERSION);
+    create_a_source_of_each_engine(&dbt);
+    dbt.sql("CREATE TABLE written_to (day UInt32) ENGINE = Memory");
+    dbt.sql("CREATE MATERIALIZED VIEW app.writer TO written_to AS SELECT day FROM app.drafts");
     let outcome = dbt.dbt(&["run", "--select", "refused"]);
     let error = outcome.unwrap_err().to_string();
     for reason in [
@@ -58,8 +143,15 @@ fn a_model_that_cannot_work_is_refused_with_the_reason() {
         "live_on_a_view must read a MergeTree table, and `app`.`drafts_view` is a View",
         "the version state is a String",
         "marks deleted rows in a column: pass deleted='removed'",
+        "would keep the rows that `app`.`collapsing` cancels: pass deleted='sign = -1'",
+        "would not see how `app`.`summing`, a SummingMergeTree, combines its rows",
+        "would miss rows that are inserted on other replicas of `app`.`replicated`",
+        "would miss rows that are inserted on the shards of `app`.`distributed`",
+        "waiting_for_a_typo would never refresh: frist, in its depends_on",
+        "first drop the materialized view `app`.`writer`",
+        "a column's name cannot start with __udf_",
     ] {
         assert!(error.contains(reason), "no {reason:?} in {error}");
     }
-    assert_eq!(dbt.sql("SHOW TABLES FROM default"), "");
+    assert_eq!(dbt.sql("SHOW TABLES FROM default"), "written_to");
 }

@@ -9,6 +9,9 @@ use serde_json::Value;
 use super::{Sessions, Turn, older_versions};
 use crate::support::{Ran, code_blocks, kit, repository, run, wall_binary, write};
 
+/// For every command in a session, since each set of variables costs dbt a parse.
+pub const VARIABLES: &str = "--vars={summary_model: wall_summary_cached}";
+
 pub fn session(version: &str) -> Turn {
     static SESSIONS: Sessions = Sessions::new();
     SESSIONS.take_turn(repository(), version, &[wall_binary().to_owned()])
@@ -21,18 +24,9 @@ pub fn test_dbt(root: &Path, words: &[&str]) -> Ran {
         .args(words))
 }
 
-fn with_the_lintel(options: &[&str]) -> Turn {
-    let mut dbt = session(DEFAULT_VERSION);
-    let fixture = repository().join("dbt/scenarios/lintel/01-saved/rotunda.wall_designs.jsonl");
-    dbt.load("rotunda.wall_designs", fs::read(fixture).unwrap())
-        .unwrap();
-    dbt.dbt(&[&["run"], options].concat()).unwrap();
-    dbt
-}
-
 /// The scenario `one-key` is among them.
 #[test]
-#[ignore = "slow tier: three more engines"]
+#[ignore = "slow tier: the other engines"]
 fn every_scenario_passes_on_older_engines() {
     for version in older_versions() {
         test_dbt(repository(), &["--clickhouse", version])
@@ -42,14 +36,7 @@ fn every_scenario_passes_on_older_engines() {
 }
 
 #[test]
-fn one_model_can_be_selected_although_its_tests_read_others() {
-    test_dbt(repository(), &["invalid", "--", "--select", "wall_summary"])
-        .exited(0)
-        .said("2 dbt tests, 1 check, 1 unbuilt model skipped");
-}
-
-#[test]
-fn the_deleted_scenario_fails_without_final() {
+fn one_model_can_be_selected_and_its_deleted_scenario_fails_without_final() {
     let copy = tempfile::tempdir().unwrap();
     for directory in ["dbt", "udf/wall/proto"] {
         let entries = walkdir::WalkDir::new(repository().join(directory)).into_iter();
@@ -66,17 +53,32 @@ fn the_deleted_scenario_fails_without_final() {
     let with_final = fs::read_to_string(&reader).unwrap();
     write(&reader, with_final.replace("}} final {{", "}} {{"));
 
-    let view_alone = ["--select=wall_summary", "--exclude-resource-type=test"];
-    test_dbt(copy.path(), &[&["deleted", "--"][..], &view_alone].concat())
+    // The view's tests read other models too.
+    let words = ["deleted", "invalid", "--", "--select=wall_summary"];
+    test_dbt(copy.path(), &words)
         .exited(1)
+        .said("ok   invalid-and-empty")
+        .said("2 dbt tests, 1 check, 1 unbuilt model skipped")
         .said("FAIL deleted/02-deleted")
         .said(r#"+ {"wall_design_key":"removed","segment_ids":["garden"]}"#);
 }
 
 #[test]
-fn the_generated_docs_describe_every_column() {
-    let mut dbt = with_the_lintel(&[]);
-    dbt.dbt(&["docs", "generate"]).unwrap();
+fn readers_of_a_stored_summary_answer_as_the_docs_say_and_every_column_is_described() {
+    let mut dbt = session(DEFAULT_VERSION);
+    let fixture = repository().join("dbt/scenarios/lintel/01-saved/rotunda.wall_designs.jsonl");
+    dbt.load("rotunda.wall_designs", fs::read(fixture).unwrap())
+        .unwrap();
+    dbt.run(&["staging", VARIABLES], "wall_summary");
+    let before = dbt.rows_sent("wall_summary");
+    let answers: Vec<String> = code_blocks("docs/models.md", "sql")
+        .iter()
+        .map(|query| dbt.sql(&format!("{query} FORMAT TSVRaw")) + "\n")
+        .collect();
+    assert_eq!(answers, code_blocks("docs/models.md", "text"));
+    assert_eq!(dbt.rows_sent("wall_summary"), before);
+
+    dbt.dbt(&["docs", "generate", VARIABLES]).unwrap();
     let artifact = |name: &str| -> Value {
         serde_json::from_slice(&fs::read(dbt.target_dir().join(name)).unwrap()).unwrap()
     };
@@ -96,16 +98,4 @@ fn the_generated_docs_describe_every_column() {
             );
         }
     }
-}
-
-#[test]
-fn the_readers_can_use_a_stored_summary_and_answer_as_the_docs_say() {
-    let dbt = with_the_lintel(&["--vars", "{summary_model: wall_summary_cached}"]);
-    let before = dbt.rows_sent("wall_summary");
-    let answers: Vec<String> = code_blocks("docs/models.md", "sql")
-        .iter()
-        .map(|query| dbt.sql(&format!("{query} FORMAT TSVRaw")) + "\n")
-        .collect();
-    assert_eq!(answers, code_blocks("docs/models.md", "text"));
-    assert_eq!(dbt.rows_sent("wall_summary"), before);
 }

@@ -4,7 +4,7 @@
 #}
 {% macro _catch_up(storage, job, is_full_load) %}
     {#- Text, since dbt would round a number of this size. #}
-    {% set as_of = run_query('select toString(toUnixTimestamp64Nano(now64(9)))')[0][0] %}
+    {% set as_of = clickhouse_udf._rows('select toString(toUnixTimestamp64Nano(now64(9)))')[0][0] %}
     {% if storage.feed %}
         {% do clickhouse_udf._await_running_inserts(job.table.identifier) %}
     {% endif %}
@@ -14,30 +14,40 @@
         {% do clickhouse_udf._store(storage, job, clickhouse_udf._current_rows(job.table, inputs, is_full_load=true), as_of) %}
     {% endif %}
 
-    {% set key = clickhouse_udf._names(job.table.key) %}
-    {% set outdated = this.derivative('__outdated', 'table') %}
+    {% set outdated = storage.outdated %}
     {% do run_query(
-        'create or replace table ' ~ outdated ~ ' engine = MergeTree order by (' ~ key ~ ') as '
-        ~ clickhouse_udf._outdated_keys(storage, job) ~ adapter.get_model_query_settings(model)
+        'create or replace table ' ~ outdated ~ ' engine = MergeTree order by tuple() as '
+        ~ clickhouse_udf._outdated_keys(storage, job)
+        ~ clickhouse_udf._settings(job, final=0, allow_suspicious_low_cardinality_types=1)
     ) %}
-    {% set ahead, wanted = run_query('select countIf(_is_ahead), countIf(_in_source) from ' ~ outdated)[0] %}
+    {% set needs = clickhouse_udf._rows('select distinct __udf_is_ahead, __udf_in_source from ' ~ outdated) %}
+    {% set key = clickhouse_udf._comparable_key(job.table) %}
 
-    {% if ahead %}
+    {% if needs and storage.deduplication_window %}
+        {#- A source that lost rows has forgotten their blocks too, and would take them again. #}
+        {% for window in [0, storage.deduplication_window] %}
+            {% do run_query('alter table ' ~ storage.table ~ ' modify setting non_replicated_deduplication_window = ' ~ window) %}
+        {% endfor %}
+    {% endif %}
+    {% if needs | selectattr(0) | list %}
         {% set query %}
             delete from {{ storage.table }}
-            where _as_of < {{ as_of }} and ({{ key }}) in (select {{ key }} from {{ outdated }} where _is_ahead)
+            where modulo({{ storage.own.as_of }}, {{ clickhouse_udf._marker_lead() }}) < {{ as_of }}
+                and ({{ key }}) in (select {{ key }} from {{ outdated }} where __udf_is_ahead)
             settings allow_nondeterministic_mutations = 1, lightweight_deletes_sync = 2
         {% endset %}
         {% do run_query(query) %}
     {% endif %}
-    {% if wanted %}
+    {% if needs | selectattr(1) | list %}
+        {% set is_in = clickhouse_udf._in(job.table) %}
         {% set rows %}
             (
                 select {{ inputs }}
                 from {{ job.table.sql }}
-                where ({{ key }}) in (select {{ key }} from {{ outdated }})
-                    and ({{ key }}, {{ clickhouse_udf._state(job) }}) in (select {{ key }}, _wanted from {{ outdated }} where _in_source)
-                limit 1 by {{ key }}
+                where ({{ key }}) {{ is_in }} (select {{ key }} from {{ outdated }})
+                    and ({{ key }}, {{ clickhouse_udf._state(job, '__udf_deleted', '__udf_fingerprint') }})
+                        {{ is_in }} (select {{ key }}, __udf_wanted from {{ outdated }} where __udf_in_source)
+                limit 1 by {{ clickhouse_udf._names(job.table.key) }}
             )
         {% endset %}
         {% do clickhouse_udf._store(storage, job, rows, as_of) %}
@@ -48,53 +58,61 @@
 
 {% macro _store(storage, job, rows, as_of) %}
     {% do run_query(
-        'insert into ' ~ storage.table ~ ' ' ~ clickhouse_udf._computed(job, rows, as_of)
-        ~ adapter.get_model_query_settings(model)
+        'insert into ' ~ storage.table ~ ' (' ~ clickhouse_udf._names(clickhouse_udf._written_columns(storage) | map('first')) ~ ') '
+        ~ clickhouse_udf._computed(storage, job, rows, as_of) ~ clickhouse_udf._settings(job, final=0, async_insert=0)
     ) %}
 {% endmacro %}
 
 
-{% macro _state(job) -%}
-    tuple({{ clickhouse_udf._names(job.table.version[0]) }}, _deleted, _fingerprint)
+{# What decides a key's stored row: the version, whether it is deleted, whether it wins a tie, and the arguments. #}
+{% macro _state(job, deleted, fingerprint, wins_ties=none) -%}
+    {%- set wins_ties = wins_ties or (0 if job.table.takes_final else deleted) -%}
+    tuple({{ clickhouse_udf._names(job.table.version[0]) }}, toUInt8({{ deleted }}), toUInt8({{ wins_ties }}), toUInt64({{ fingerprint }}))
 {%- endmacro %}
 
 
 {#
     The keys whose stored row is missing, made from other input, or made by another build.
-    `_is_ahead` marks those whose stored version has left the source, which no insert can replace.
+    `__udf_is_ahead` marks those whose stored row outranks the source's, so that no insert can replace it.
 #}
 {% macro _outdated_keys(storage, job) -%}
-    {%- set key = clickhouse_udf._names(job.table.key) -%}
-    {%- set state = clickhouse_udf._state(job) -%}
-    {%- set inputs = clickhouse_udf._stored_inputs(job) -%}
+    {%- set table = job.table -%}
+    {%- set own = storage.own -%}
+    {%- set key = clickhouse_udf._names(table.key) -%}
+    {%- set stored_state = clickhouse_udf._state(job, own.deleted, own.fingerprint, own.as_of ~ ' >= ' ~ clickhouse_udf._marker_lead()) -%}
     {%- set version_function = modules.re.sub('\\W', '_', job.binary) ~ '_version' -%}
     {%- set is_stale -%}
-        _function_version != (select {{ clickhouse_udf._names(version_function) }}({{ clickhouse_udf._literal(job.function) }}))
+        {{ own.function_version }} != (select {{ clickhouse_udf._names(version_function) }}({{ clickhouse_udf._literal(job.function) }}))
     {%- endset -%}
-    select {{ key }}, _wanted, _in_source, _in_storage and (not _in_source or _stored.1 > _wanted.1) as _is_ahead
+    {%- set precedence = '(not __udf_state.2, __udf_state.1, __udf_state.3)' -%}
+    select
+        {{ key }}, __udf_wanted, __udf_in_source,
+        __udf_in_storage and (not __udf_in_source or (__udf_stored.1, __udf_stored.3) > (__udf_wanted.1, __udf_wanted.3)) as __udf_is_ahead
     from (
         {#- FINAL hides delete markers, so they are read apart. They count where a key has no live row. #}
         select
             {{ key }},
-            max(not _is_stored) as _in_source,
-            max(_is_stored) as _in_storage,
-            argMaxIf(_state, (not _state.2, _state.1), not _is_stored) as _wanted,
-            argMaxIf(_state, (not _state.2, _state.1), _is_stored) as _stored,
-            max(_is_stale) as _has_stale_result
+            max(not __udf_is_stored) as __udf_in_source,
+            max(__udf_is_stored) as __udf_in_storage,
+            argMaxIf(__udf_state, {{ precedence }}, not __udf_is_stored) as __udf_wanted,
+            argMaxIf(__udf_state, {{ precedence }}, __udf_is_stored) as __udf_stored,
+            max(__udf_is_stale) as __udf_has_stale_result
         from (
-            select {{ key }}, {{ state }} as _state, 0 as _is_stored, 0 as _is_stale
-            from {{ clickhouse_udf._current_rows(job.table, inputs) }}
+            select
+                {{ key }}, {{ clickhouse_udf._state(job, '__udf_deleted', '__udf_fingerprint') }} as __udf_state,
+                0 as __udf_is_stored, 0 as __udf_is_stale
+            from {{ clickhouse_udf._current_rows(table, clickhouse_udf._stored_inputs(job)) }}
             union all
-            select {{ key }}, {{ state }}, 1, {{ is_stale }} from {{ storage.table }} final
-            {% if job.table.deleted %}
-            {% set marker = 'tuple(' ~ clickhouse_udf._names(job.table.version[0]) ~ ', 1, toUInt64(0))' %}
+            select {{ key }}, {{ stored_state }}, 1, {{ is_stale }} from {{ storage.table }} final
+            {% if table.marker %}
             union all
-            select {{ key }}, {{ marker }}, 0, 0 from {{ job.table.sql }} where {{ clickhouse_udf._is_deleted(job.table.deleted) }}
+            select {{ key }}, {{ stored_state }}, 1, 0 from {{ storage.table }} where {{ own.deleted }}
             union all
-            select {{ key }}, {{ marker }}, 1, 0 from {{ storage.table }} where _deleted
+            select {{ key }}, {{ clickhouse_udf._state(job, 1, 0) }}, 0, 0
+            from {{ table.sql }} where {{ clickhouse_udf._is_deleted(table.marker) }}
             {% endif %}
         )
         group by {{ key }}
     )
-    where _in_source != _in_storage or _wanted != _stored or _has_stale_result
+    where __udf_in_source != __udf_in_storage or __udf_wanted != __udf_stored or __udf_has_stale_result
 {% endmacro %}

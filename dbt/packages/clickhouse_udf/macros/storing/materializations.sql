@@ -14,9 +14,9 @@
 
 
 {#
-    Nothing that an insert or a reader uses is ever altered. A changed definition gets a new storage
-    table and feed beside the old ones, which go once the public view has switched. So a run that
-    stops anywhere leaves a working model, and the next run finishes the job.
+    A changed call of results() gets a new storage table and feed beside the old ones, which go once
+    the public view has switched. So a run that stops anywhere leaves a working model, and the next
+    run finishes the job.
 #}
 {% macro _materialize(mode, sql, pre_hooks, post_hooks) %}
     {% set found = clickhouse_udf._find_results(sql) %}
@@ -28,14 +28,13 @@
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
 
+    {% set former_views = clickhouse_udf._former_materialized_views(mode, existing) %}
     {% set storage = clickhouse_udf._storage(mode, job) %}
-    {% set present = clickhouse_udf._owned_relations(this) %}
-    {% set is_new = storage.table.identifier not in present %}
-    {% if is_new %}
-        {% do clickhouse_udf._create_storage(storage, job) %}
-    {% endif %}
-    {% if storage.feed and storage.feed.identifier not in present %}
-        {% do clickhouse_udf._create_feed(storage, job) %}
+    {% set schedule = clickhouse_udf._schedule() if mode == 'periodic' else none %}
+    {% set owned = clickhouse_udf._owned_relations(this) %}
+    {% set is_new = clickhouse_udf._ensure_storage(storage, job, owned) %}
+    {% if storage.feed %}
+        {% do clickhouse_udf._ensure_feed(storage, job, schedule, owned) %}
     {% endif %}
 
     {% if flags.EMPTY %}
@@ -45,6 +44,9 @@
         {% do clickhouse_udf._catch_up(storage, job, is_full_load=is_new or should_full_refresh()) %}
     {% endif %}
 
+    {% for name in former_views %}
+        {% do clickhouse_udf._drop_materialized_view(this.schema, name) %}
+    {% endfor %}
     {% call statement('main') %}
         {{ get_create_view_as_sql(view, clickhouse_udf._reading_storage(found, storage)) }}
     {% endcall %}
@@ -54,7 +56,8 @@
     {% do persist_docs(view, model) %}
 
     {% set in_use = [storage.table, storage.feed] | select | map(attribute='identifier') | list %}
-    {% do clickhouse_udf._retire(this, present | reject('in', in_use) | list) %}
+    {% set unused = owned | rejectattr('name', 'in', in_use) | list %}
+    {% do clickhouse_udf._retire(this, unused, next_schedule=storage.feed.identifier if schedule else none) %}
 
     {{ run_hooks(post_hooks, inside_transaction=true) }}
     {% do adapter.commit() %}
@@ -63,24 +66,22 @@
 {% endmacro %}
 
 
-{% macro _refuse_what_cannot_be_stored(mode, job) %}
-    {% set schedule = config.get('refreshable') %}
-    {% if this.should_on_cluster %}
-        {% set problem = "cannot be created ON CLUSTER; set disable_on_cluster=true to keep it on one server" %}
-    {% elif not job.table.engine %}
-        {% set problem = "reads " ~ job.table.sql ~ ", which is not a table or view on the server" %}
-    {% elif mode == 'live' and not job.table.engine.endswith('MergeTree') %}
-        {% set problem = "must read a MergeTree table, and " ~ job.table.sql ~ " is a " ~ job.table.engine %}
-    {% elif mode != 'periodic' and not job.binary %}
-        {% set problem = "must tell results() which binary holds " ~ job.function ~ ": pass binary='NAME'" %}
-    {% elif mode == 'periodic' and not schedule %}
-        {% set problem = "needs a schedule, such as refreshable={'interval': 'EVERY 1 HOUR'}" %}
-    {% elif mode == 'periodic' and schedule is mapping and schedule.get('append') %}
-        {% set problem = "replaces its rows on each refresh, so it cannot have 'append'" %}
-    {% endif %}
-    {% if problem is defined %}
-        {% do exceptions.raise_compiler_error("the udf_" ~ mode ~ " model " ~ model.name ~ " " ~ problem) %}
-    {% endif %}
+{#
+    What the model left running as dbt's `materialized_view`. The model's name is about to be a view, and
+    a materialized view that wrote to it would then fail every insert into its own source.
+#}
+{% macro _former_materialized_views(mode, existing) %}
+    {% set names = [this.identifier] if existing and existing.type == 'materialized_view' else [] %}
+    {% for writer in clickhouse_udf._materialized_views(this.identifier) if writer.target == [this.schema, this.identifier] %}
+        {% if writer.schema != this.schema or not modules.re.fullmatch(modules.re.escape(this.identifier) ~ '_mv\\d*', writer.name) %}
+            {% do clickhouse_udf._refuse(
+                mode, "will be a view, so nothing can write to it: first drop the materialized view "
+                ~ clickhouse_udf._qualified(writer.schema, writer.name)
+            ) %}
+        {% endif %}
+        {% do names.append(writer.name) %}
+    {% endfor %}
+    {{ return(names) }}
 {% endmacro %}
 
 
@@ -99,8 +100,9 @@
 {% macro _reading_storage(found, storage) -%}
     {%- set final = 'final' if storage.is_replacing -%}
     {%- set where = 'where ' ~ found.job.where if found.job.where -%}
+    {%- set shows_our_columns = '(?i)\\*|\\bcolumns\\s*\\(|\\b(' ~ storage.own.values() | join('|') ~ ')\\b' -%}
     {{ found.before }}
-    {% if '*' in found.before ~ found.after or where and found.after | trim -%}
+    {% if modules.re.search(shows_our_columns, found.before ~ found.after) or where and found.after | trim -%}
         (select {{ clickhouse_udf._identity(found.job) }}, result from {{ storage.table }} {{ final }} {{ where }}) as results
     {%- else -%}
         {#- Nothing can see the other columns, and with no subquery only the fields in use are read. #}

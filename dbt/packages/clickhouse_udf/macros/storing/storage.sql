@@ -1,24 +1,25 @@
 {#
-    A storage table and its feed are named for everything that decides what they hold. That includes
+    A storage table and its feed are named for everything that decides what the table holds. That includes
     the number of the format: raise it when the columns below change, and old storage is rebuilt.
 #}
 {% macro _storage(mode, job) %}
     {% set format = 1 %}
     {% set columns = clickhouse_udf._described_columns(job) %}
     {% set is_replacing = mode != 'periodic' %}
-    {% set schedule = '' if is_replacing else refreshable_mv_clause().split() | join(' ') %}
     {% set table = job.table %}
     {% set digest = local_md5(tojson([
         format, table.schema, table.identifier, table.key, table.version, table.deleted,
-        job.function, job.arguments, job.fingerprint, columns, schedule,
+        job.function, job.arguments, job.fingerprint, columns, '' if is_replacing else clickhouse_udf._written_schedule(),
     ]))[:8] %}
     {{ return({
         'table': this.derivative('__storage_' ~ digest, 'table'),
         'feed': none if mode == 'cached' else this.derivative('__feed_' ~ digest, 'materialized_view'),
+        'outdated': this.derivative('__outdated_' ~ digest, 'table'),
         'format': format,
         'columns': columns,
+        'own': clickhouse_udf._own_columns(table),
         'is_replacing': is_replacing,
-        'schedule': schedule,
+        'deduplication_window': clickhouse_udf._deduplication_window(table) if mode == 'live' else 0,
     }) }}
 {% endmacro %}
 
@@ -30,7 +31,7 @@
             select {{ clickhouse_udf._identity(job) }}, {{ clickhouse_udf._call(job) }} as result
             from (select {{ clickhouse_udf._inputs(job) }} from {{ job.table.sql }})
         )
-        settings print_pretty_type_names = 0
+        {{ clickhouse_udf._settings(job, print_pretty_type_names=0, describe_include_subcolumns=0) }}
     {% endset %}
     {% set columns = [] %}
     {% for row in run_query(query).rows %}
@@ -40,28 +41,120 @@
 {% endmacro %}
 
 
+{# The names of storage's other columns. Each gives way to a key or version that has its name. #}
+{% macro _own_columns(table) %}
+    {% set own = {} %}
+    {% for role in ['function_version', 'deleted', 'fingerprint', 'as_of', 'rank'] %}
+        {% for count in range(100) if '_' ~ role ~ '_' * count not in table.key + table.version[:1] %}
+            {% do own.update({role: '_' ~ role ~ '_' * count}) %}
+            {% break %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(own) }}
+{% endmacro %}
+
+
+{#
+    A block that the source drops as a duplicate still reaches the feed. So storage remembers as many
+    blocks as the source does, and none if the source keeps them all.
+#}
+{% macro _deduplication_window(table) %}
+    {% if table.engine.startswith(('Replicated', 'Shared')) %}
+        {#- Their windows also end by time, and in Cloud ours could not be emptied. #}
+        {{ return(0) }}
+    {% endif %}
+    {% set query %}
+        select engine_full, (select value from system.merge_tree_settings where name = 'non_replicated_deduplication_window')
+        from system.tables
+        where {{ clickhouse_udf._is_table(table.schema, table.identifier) }}
+    {% endset %}
+    {% set definition, default = clickhouse_udf._rows(query)[0] %}
+    {% set found = modules.re.search("\\bnon_replicated_deduplication_window = '?(\\d+)", definition) %}
+    {{ return((found.group(1) if found else default) | int) }}
+{% endmacro %}
+
+
+{# Set on the table, since the server's defaults for them could lose a row or a delete marker. #}
+{% macro _table_settings(storage) %}
+    {{ return([
+        'non_replicated_deduplication_window = ' ~ storage.deduplication_window,
+        'replicated_deduplication_window = 0',
+        'allow_experimental_replacing_merge_with_cleanup = 0',
+    ]) }}
+{% endmacro %}
+
+
+{# Leaves a storage table as a new one would be, keeping its rows if it can. Gives true if it is new. #}
+{% macro _ensure_storage(storage, job, owned) %}
+    {% set present = owned | selectattr('name', '==', storage.table.identifier) | first | default(none) %}
+    {% if present and clickhouse_udf._has_our_layout(storage, job, present) %}
+        {% set settings = clickhouse_udf._table_settings(storage) %}
+        {% if settings | reject('in', present.engine_full.split(' SETTINGS ')[-1].split(', ')) | list %}
+            {% do run_query('alter table ' ~ storage.table ~ ' modify setting ' ~ settings | join(', ')) %}
+        {% endif %}
+        {{ return(false) }}
+    {% endif %}
+    {% if present %}
+        {% do log(storage.table ~ ' was altered, so it is made again', info=true) %}
+    {% endif %}
+    {% do clickhouse_udf._create_storage(storage, job, 'create or replace' if present else 'create') %}
+    {{ return(true) }}
+{% endmacro %}
+
+
+{# Columns, indexes and codecs that someone added do no harm. #}
+{% macro _has_our_layout(storage, job, present) %}
+    {% set query %}
+        select name, type, is_in_sorting_key from system.columns
+        where database = {{ clickhouse_udf._literal(storage.table.schema) }}
+            and table = {{ clickhouse_udf._literal(storage.table.identifier) }}
+    {% endset %}
+    {% set rows = clickhouse_udf._rows(query) | map('list') | list %}
+    {% for name, type in clickhouse_udf._written_columns(storage) if [name, type, 1 if name in job.table.key else 0] not in rows %}
+        {{ return(false) }}
+    {% endfor %}
+    {{ return(
+        rows | selectattr(2) | list | length == job.table.key | length
+        and clickhouse_udf._engine_columns(present.engine_full) == ([storage.own.rank, storage.own.deleted] if storage.is_replacing else [])
+        and not modules.re.search(' TTL ', modules.re.sub('`[^`]*`', '', present.engine_full))
+    ) }}
+{% endmacro %}
+
+
+{# The name and type of each column that an insert gives. #}
+{% macro _written_columns(storage) %}
+    {{ return(storage.columns + [
+        [storage.own.function_version, 'LowCardinality(String)'],
+        [storage.own.deleted, 'UInt8'],
+        [storage.own.fingerprint, 'UInt64'],
+        [storage.own.as_of, 'Int64'],
+    ]) }}
+{% endmacro %}
+
+
 {#
     Of a key's rows, the highest version wins. Within a version, the row made from the later state of
     the source wins, whichever was written last.
 #}
-{% macro _create_storage(storage, job) %}
+{% macro _create_storage(storage, job, verb) %}
+    {% set own = storage.own %}
     {% set query %}
-        create table {{ storage.table }} (
-            {% for name, type in storage.columns %}
-            {{ clickhouse_udf._names(name) }} {{ type }},
+        {{ verb }} table {{ storage.table }} (
+            {% for name, type in clickhouse_udf._written_columns(storage) %}
+            {{ clickhouse_udf._names(name) }} {{ type }}{{ ',' if not loop.last }}
             {% endfor %}
-            _function_version LowCardinality(String),
-            _deleted UInt8,
-            _fingerprint UInt64,
-            _as_of Int64
             {% if storage.is_replacing %}
-            , _rank Int256 materialized bitShiftLeft({{ clickhouse_udf._version_number(storage.columns[-2]) }}, 64) + _as_of
+            {% set version = storage.columns | selectattr(0, '==', job.table.version[0]) | first %}
+            , {{ own.rank }} Int256 materialized bitShiftLeft({{ clickhouse_udf._version_number(version) }}, 64) + {{ own.as_of }}
             {% endif %}
         )
-        engine = {{ 'ReplacingMergeTree(_rank, _deleted)' if storage.is_replacing else 'MergeTree' }}
+        engine = {{ 'ReplacingMergeTree(' ~ own.rank ~ ', ' ~ own.deleted ~ ')' if storage.is_replacing else 'MergeTree' }}
         order by ({{ clickhouse_udf._names(job.table.key) }})
         {#- Results are wide and often read one at a time. #}
-        settings index_granularity = 256
+        settings index_granularity = 256, {{ clickhouse_udf._table_settings(storage) | join(', ') }},
+            {{ 'allow_nullable_key = 1,' if job.table.has_nullable_key }}
+            {#- These are the query's. They keep the types as they are written above. #}
+            data_type_default_nullable = 0, flatten_nested = 0, allow_suspicious_low_cardinality_types = 1
         comment 'clickhouse_udf storage, format {{ storage.format }}'
     {% endset %}
     {% do run_query(query) %}
@@ -79,50 +172,4 @@
             "the version " ~ name ~ " is a " ~ type ~ "; it must be a date, a time or an integer of up to 128 bits"
         ) -%}
     {%- endif -%}
-{%- endmacro %}
-
-
-{% macro _create_feed(storage, job) %}
-    {% set inputs = clickhouse_udf._stored_inputs(job) %}
-    {% set query %}
-        create materialized view {{ storage.feed }} {{ storage.schedule }} to {{ storage.table }}
-        {% if storage.schedule %}
-            {#- Else a first refresh starts by itself, and the awaited one would be a second. #}
-            empty as {{ clickhouse_udf._computed(job, clickhouse_udf._current_rows(job.table, inputs, is_full_load=true)) }}
-            settings allow_experimental_refreshable_materialized_view = 1
-        {% else %}
-            as {{ clickhouse_udf._computed(job, '(select ' ~ inputs ~ ' from ' ~ job.table.sql ~ ')') }}
-        {% endif %}
-    {% endset %}
-    {% do run_query(query) %}
-{% endmacro %}
-
-
-{% macro _stored_inputs(job) -%}
-    {{ clickhouse_udf._inputs(job) }},
-    {{ clickhouse_udf._is_deleted(job.table.deleted) }} as _deleted,
-    {#- As bytes, since ClickHouse 24.8 cannot hash a NULL. #}
-    if(_deleted, 0, cityHash64(formatRow('RowBinary', {{ job.fingerprint or job.arguments | join(', ') }}))) as _fingerprint
-{%- endmacro %}
-
-
-{#
-    Storage rows for these source rows. The version comes from the very call that made the result.
-    A deleted row is kept, to hide older ones, and its arguments never reach the function.
-#}
-{% macro _computed(job, rows, as_of='toUnixTimestamp64Nano(now64(9))') -%}
-    {%- set arguments = clickhouse_udf._argument_names(job) -%}
-    {%- set parameters = arguments | map('replace', '_argument', '_value') | join(', ') -%}
-    select
-        {{ clickhouse_udf._identity(job) }},
-        tupleElement(_answer, 1) as result,
-        tupleElement(_answer, 2) as _function_version,
-        _deleted,
-        _fingerprint,
-        {{ as_of }} as _as_of
-    from {{ rows }}
-    left array join arrayMap(
-        ({{ parameters }}) -> {{ clickhouse_udf._names(job.function ~ '_stamped') }}({{ parameters }})
-        {%- for argument in arguments %}, arraySlice([{{ argument }}], 1 + _deleted){% endfor %}
-    ) as _answer
 {%- endmacro %}

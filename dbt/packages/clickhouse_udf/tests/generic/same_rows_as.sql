@@ -1,11 +1,11 @@
-{# Rows are counted, since EXCEPT would overlook one that is there twice. #}
+{# Rows are counted, since EXCEPT would overlook one that is there twice. JSON would take a NaN for a NULL. #}
 {% test same_rows_as(model, other) %}
-select row, countIf(is_own) as times_here, countIf(not is_own) as times_there
+select __udf_row as row, countIf(__udf_is_own) as times_here, countIf(not __udf_is_own) as times_there
 from (
-    select toJSONString(tuple(*)) as row, true as is_own from {{ model }}
+    select toString(tuple(*)) as __udf_row, true as __udf_is_own from {{ model }}
     union all
-    select toJSONString(tuple(*)) as row, false as is_own from {{ other }}
+    select toString(tuple(*)) as __udf_row, false as __udf_is_own from {{ other }}
 )
-group by row
+group by __udf_row
 having times_here != times_there
 {% endtest %}

@@ -1,8 +1,10 @@
+{# Each set of variables costs dbt a parse, so all tests change their models by the one variable `changed`. #}
+
 {% macro sizes_query() %}
 select *
 from {{ clickhouse_udf.results(
     source('app', 'notes'), key=['author', 'id'], version='edited_at', deleted='removed',
-    function='note_size', arguments=['body', var('separator', 'separator')], binary='notes'
+    function='note_size', arguments=['body', "','" if var('changed', false) else 'separator'], binary='notes'
 ) }}
 {% endmacro %}
 
@@ -13,4 +15,28 @@ from {{ clickhouse_udf.results(
     source('app', table), key='draft id', version=version, deleted="state = 'discarded'",
     function='note_title', arguments=['body'], binary=binary
 ) }}
+{% endmacro %}
+
+
+{% macro lengths_query(table='items', body='body', deleted=none) %}
+select id, result.bytes as length
+from {{ clickhouse_udf.results(
+    source('app', table), key='id', version='v', deleted=deleted,
+    function='note_size', arguments=[body, "' '"], binary='notes'
+) }}
+{% endmacro %}
+
+
+{# Every column has a name that the package might have taken for itself. #}
+{% macro events_query() %}
+select _rank as row, result.bytes as is_own
+from {{ clickhouse_udf.results(
+    source('app', 'events'), key=['_state', '_rank'], version='_as_of', deleted='_deleted is not null',
+    function='note_size', arguments=['_argument_2', '_argument_1'], binary='notes', fingerprint='_argument_2, _fingerprint'
+) }}
+{% endmacro %}
+
+
+{% macro before_and_after(before, after) %}
+    {{ return(after if var('changed', false) else before) }}
 {% endmacro %}

@@ -1,0 +1,2 @@
+{{ config(materialized='udf_cached') }}
+{{ events_query() }}

@@ -1,0 +1,2 @@
+{{ config(materialized='udf_periodic', refreshable={'interval': 'EVERY 1 YEAR'}) }}
+{{ lengths_query(body='padded(body)') }}
