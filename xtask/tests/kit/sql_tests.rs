@@ -116,10 +116,19 @@ fn judge_strictly(version: &str) {
     let failing = [
         error("too long", "SELECT shuot('too long')"),
         error("too long", "SELECT 'too long' FROM nowhere"),
-        error("too long", "SELECT throwIf(materialize('too long') != '', 'other')"),
+        error(
+            "too long",
+            "SELECT throwIf(materialize('too long') != '', 'other')",
+        ),
         error("too long", "SELECT 1 2 'too long'"),
-        error("too long", "SELECT number, 'too long' FROM numbers(1) GROUP BY 2"),
-        error("too long", "SELECT x, 'too long' SETTINGS allow_experimental_analyzer = 0"),
+        error(
+            "too long",
+            "SELECT number, 'too long' FROM numbers(1) GROUP BY 2",
+        ),
+        error(
+            "too long",
+            "SELECT x, 'too long' SETTINGS allow_experimental_analyzer = 0",
+        ),
         rows("query error", "SELECT 'too long' + 1", "too long\n"),
         rows("query TT", "SELECT 'a b', 'c'", "a\tb c"),
         rows("query TT", "SELECT 'a b', 'c'", "a  b c"),
@@ -156,7 +165,11 @@ fn judge_strictly(version: &str) {
     test_sql(directory.path(), &["--clickhouse", version])
         .exited(1)
         .said("ok      tests/sql/passing.slt")
-        .said(&format!("\n{} passed, {} failed", passing.len(), failing.len()));
+        .said(&format!(
+            "\n{} passed, {} failed",
+            passing.len(),
+            failing.len()
+        ));
 }
 
 #[test]
@@ -266,12 +279,30 @@ fn a_bad_file_is_refused_before_a_server_starts() {
         ("query I rowsrot\nSELECT 1\n", "a.slt:1: only `rowsort`"),
         ("query error f(\nSELECT 1\n", "it is a regular expression"),
         ("statement ok\n\nSELECT 1\n", "a.slt:1: the SQL must follow"),
-        ("onlyif 26,11\nstatement ok\nSELECT 1\n", "a.slt:1: `onlyif` takes a ClickHouse version"),
-        ("skipif 26.11.1\nstatement ok\nSELECT 1\n", "a.slt:1: `skipif` takes"),
-        ("onlyif 26.03\nstatement ok\nSELECT 1\n", "a.slt:1: `onlyif` takes"),
-        ("onlyif 24.8\nonlyif 25.8\nstatement ok\nSELECT 1\n", "a.slt:2: no version meets"),
-        ("statement ok\nSELECT 1\n\nonlyif 24.8\n", "a.slt:4: no record follows"),
-        ("statement ok\nSELECT 1\n----\n1\n", "a.slt:1: this record takes nothing"),
+        (
+            "onlyif 26,11\nstatement ok\nSELECT 1\n",
+            "a.slt:1: `onlyif` takes a ClickHouse version",
+        ),
+        (
+            "skipif 26.11.1\nstatement ok\nSELECT 1\n",
+            "a.slt:1: `skipif` takes",
+        ),
+        (
+            "onlyif 26.03\nstatement ok\nSELECT 1\n",
+            "a.slt:1: `onlyif` takes",
+        ),
+        (
+            "onlyif 24.8\nonlyif 25.8\nstatement ok\nSELECT 1\n",
+            "a.slt:2: no version meets",
+        ),
+        (
+            "statement ok\nSELECT 1\n\nonlyif 24.8\n",
+            "a.slt:4: no record follows",
+        ),
+        (
+            "statement ok\nSELECT 1\n----\n1\n",
+            "a.slt:1: this record takes nothing",
+        ),
         ("\nhalt\n", "a.slt:2: `halt` is not supported"),
         ("system ok\ntrue\n", "a.slt:1: `system` is not supported"),
         (

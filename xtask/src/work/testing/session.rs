@@ -78,7 +78,8 @@ impl DbtSession {
 
     /// Drops everything, and creates the sources again.
     pub fn reset(&self) -> Result<()> {
-        self.start.restore(&self.project, self.client(), &self.protos)
+        self.start
+            .restore(&self.project, self.client(), &self.protos)
     }
 
     /// Loads another build without a restart.

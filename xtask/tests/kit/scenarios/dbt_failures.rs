@@ -100,18 +100,32 @@ fn a_unit_test_runs_until_it_has_passed() {
 #[test]
 fn a_unit_test_can_expect_no_rows_with_the_documented_macro() {
     let shop = Shop::new();
-    shop.write("dbt/models/large.sql", "SELECT id, [id] AS ids FROM {{ ref('orders') }} WHERE id > 5");
+    shop.write(
+        "dbt/models/large.sql",
+        "SELECT id, [id] AS ids FROM {{ ref('orders') }} WHERE id > 5",
+    );
     let test = |name, rows| {
         format!(
             "{{name: {name}, model: large, expect: {{rows: []}},
               given: [{{input: ref('orders'), rows: {rows}}}]}}"
         )
     };
-    let tests = [test("none", "[]"), test("small", "[{id: 1}]"), test("wrong", "[{id: 9}]")];
-    shop.write("dbt/models/large.yml", format!("unit_tests: [{}]", tests.join(", ")));
-    shop.write("dbt/macros/no_rows.sql", &code_blocks("docs/scenarios.md", "sql")[0]);
+    let tests = [
+        test("none", "[]"),
+        test("small", "[{id: 1}]"),
+        test("wrong", "[{id: 9}]"),
+    ];
+    shop.write(
+        "dbt/models/large.yml",
+        format!("unit_tests: [{}]", tests.join(", ")),
+    );
+    shop.write(
+        "dbt/macros/no_rows.sql",
+        &code_blocks("docs/scenarios.md", "sql")[0],
+    );
     for name in ["none", "small", "wrong"] {
-        let step = |step, words| shop.write(&format!("dbt/scenarios/{name}/{step}/step.toml"), words);
+        let step =
+            |step, words| shop.write(&format!("dbt/scenarios/{name}/{step}/step.toml"), words);
         step(1, "dbt = ['run']".to_owned());
         step(2, format!("dbt = ['test', '--select', '{name}']"));
     }

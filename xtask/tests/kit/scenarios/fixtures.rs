@@ -133,7 +133,11 @@ fn add_good_scenarios(shop: &Shop) {
         r#"{"versions":3,"parts":2}"#,
     );
 
-    shop.step("docs", "shop.orders.csv", &code_blocks("docs/scenarios.md", "csv")[0]);
+    shop.step(
+        "docs",
+        "shop.orders.csv",
+        &code_blocks("docs/scenarios.md", "csv")[0],
+    );
     shop.query(
         "docs",
         "SELECT payload FROM shop.orders WHERE placed = '2026-03-04 12:00:00'",
@@ -145,7 +149,11 @@ fn add_good_scenarios(shop: &Shop) {
     shop.step("files", "expected/wanted.pb", b"\xff\0");
     // As hex in SQL, it is more than ClickHouse's `max_query_size`.
     shop.write("dbt/scenarios/files/shared/large.pb", [7; 200_000]);
-    shop.step("files", ORDERS, r#"{"id":1,"payload":{"@file":"beside.pb"}}"#);
+    shop.step(
+        "files",
+        ORDERS,
+        r#"{"id":1,"payload":{"@file":"beside.pb"}}"#,
+    );
     let statements = r#"
         INSERT INTO shop.orders (id, payload) VALUES (2, {"@file": "blobs/upload.csv"});
         INSERT INTO shop.orders (id, payload) SELECT 3, {"@file": "../shared/large.pb"};

@@ -78,7 +78,10 @@ fn a_step_runs_what_it_selects_with_the_options_of_the_command_line() {
     step("typo", "['test', '--select', 'typo']");
     step("no-seeds", "['seed']");
     step("half", "['run', '-s', 'sum', 'ordrs']");
-    step("idle-exclusion", "['run', '-s', 'sum', '--exclude', 'tag:slow']");
+    step(
+        "idle-exclusion",
+        "['run', '-s', 'sum', '--exclude', 'tag:slow']",
+    );
 
     shop.test(&["--", "--vars", "{more: 5}"])
         .exited(1)
@@ -116,10 +119,18 @@ fn mutate(version: &str) {
     scenario("final", "OPTIMIZE TABLE shop.orders FINAL", r#"["3"]"#);
     let inserts = "INSERT INTO shop.orders (id, version) VALUES (1, 4);".repeat(20);
     scenario("many", &inserts, "0");
-    shop.query("many", "SELECT count() AS rows FROM shop.orders", r#"{"rows":23}"#);
+    shop.query(
+        "many",
+        "SELECT count() AS rows FROM shop.orders",
+        r#"{"rows":23}"#,
+    );
     scenario("by-dbt", "", r#"["2","3"]"#);
     let step = shop.read_step("by-dbt", "step.toml");
-    shop.step("by-dbt", "step.toml", step.replace("false", "['run-operation', 'purge']"));
+    shop.step(
+        "by-dbt",
+        "step.toml",
+        step.replace("false", "['run-operation', 'purge']"),
+    );
     shop.test(&["--clickhouse", version])
         .exited(0)
         .said("5 passed, 0 failed");

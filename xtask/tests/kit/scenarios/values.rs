@@ -193,11 +193,23 @@ fn add_refusals(shop: &Shop, writer: &Client, is_known: impl Fn(&&Case) -> bool)
     for (format, content, complaint) in [
         ("jsonl", "{\"id\":1}\n\n{\"id\":213}", ":3: Code: 469"),
         ("csv", "text,id\n\"a\nb\",1\nc,x\nd,1", ":4: column id: "),
-        ("csv", "id;text\n1;a", ":1: the first line names the columns"),
+        (
+            "csv",
+            "id;text\n1;a",
+            ":1: the first line names the columns",
+        ),
         ("csv", "id,id\n1,2", r#":1: the row has "id" twice"#),
         ("csv", "id,text\n1,a,b", ":2: values in this row: 3"),
-        ("csv", "id,text\n1,\"a\n2,b\n", ":2: a quote is never closed"),
-        ("tsv", "text\na\n\nb", ":3: a blank line could be a row here"),
+        (
+            "csv",
+            "id,text\n1,\"a\n2,b\n",
+            ":2: a quote is never closed",
+        ),
+        (
+            "tsv",
+            "text\na\n\nb",
+            ":3: a blank line could be a row here",
+        ),
         ("parquet", "id\n1\n", ": this is not a Parquet file"),
     ] {
         add(format, content.as_bytes(), complaint);
@@ -214,7 +226,11 @@ fn add_kept(shop: &Shop, writer: &Client, is_known: impl Fn(&&Case) -> bool) {
     let (mut branches, mut expected) = (String::new(), String::new());
     for (id, case) in (1..).zip(KEPT.iter().filter(is_known)) {
         let (format, column, _, value) = case;
-        shop.step("kept", &format!("default.t.{id}.{format}"), fixture(writer, id, case));
+        shop.step(
+            "kept",
+            &format!("default.t.{id}.{format}"),
+            fixture(writer, id, case),
+        );
         branches += &format!("id = {id}, ifNull(toString({column}), 'NULL'), ");
         expected += &format!("{}\n", serde_json::json!({"id": id, "value": value}));
     }
@@ -235,18 +251,29 @@ fn add_exports(shop: &Shop, writer: &Client) {
     for (scenario, extension, format) in EXPORTS {
         let export = writer
             .with("output_format_json_quote_denormals", 1)
-            .with("output_format_json_quote_64bit_integers", u8::from(scenario == "quoted"))
+            .with(
+                "output_format_json_quote_64bit_integers",
+                u8::from(scenario == "quoted"),
+            )
             .with("output_format_csv_serialize_tuple_into_separate_columns", 0)
             .bytes(&format!("SELECT * FROM original FORMAT {format}"))
             .unwrap();
         shop.step(scenario, &format!("copy.{extension}"), &export);
-        shop.step(scenario, "original.sql", format!("{}; {fill}", create("original")));
+        shop.step(
+            scenario,
+            "original.sql",
+            format!("{}; {fill}", create("original")),
+        );
         if extension == "jsonl" {
             shop.step(scenario, "expected/default.copy.jsonl", &export);
         }
         let [left, right] = ["original", "copy"]
             .map(|table| format!("(SELECT formatRow('RowBinary', *) FROM {table})"));
-        shop.query(scenario, &format!("SELECT {left} = {right} AS same"), r#"{"same":1}"#);
+        shop.query(
+            scenario,
+            &format!("SELECT {left} = {right} AS same"),
+            r#"{"same":1}"#,
+        );
     }
 }
 

@@ -54,7 +54,10 @@ fn names_in(line: &str) -> Vec<String> {
         return Vec::new();
     }
     let name = |after_key: &str| {
-        let value = after_key.strip_prefix('"')?.trim_start().strip_prefix(':')?;
+        let value = after_key
+            .strip_prefix('"')?
+            .trim_start()
+            .strip_prefix(':')?;
         let mut values = serde_json::Deserializer::from_str(value).into_iter();
         values.next()?.ok()
     };

@@ -60,13 +60,16 @@ impl Scenario {
     }
 
     fn steps(&self) -> Result<Vec<Step>, Problem> {
-        let directories = listing::directories(&self.directory, |path| self.attachments.cover(path))?;
+        let directories =
+            listing::directories(&self.directory, |path| self.attachments.cover(path))?;
         if directories.is_empty() {
             let message = "a scenario needs a step: a directory such as 01-saved";
             return Err(Problem::new(&self.directory, None, message));
         }
         let steps = directories.iter();
-        steps.map(|path| Step::read(path, &self.attachments)).collect()
+        steps
+            .map(|path| Step::read(path, &self.attachments))
+            .collect()
     }
 }
 

@@ -60,7 +60,9 @@ impl fmt::Display for ExpectedError {
 
 /// The message without ClickHouse's copy of the query, in which any expected text might be found.
 pub fn reason(message: &str) -> String {
-    let (own, others) = message.split_once(FUNCTION_MESSAGE).unwrap_or((message, ""));
+    let (own, others) = message
+        .split_once(FUNCTION_MESSAGE)
+        .unwrap_or((message, ""));
     let first = |text: &str, marks: &[&str]| marks.iter().filter_map(|mark| text.find(mark)).min();
     let starts = [
         first(own, &OTHER_ECHOES),

@@ -121,7 +121,10 @@ fn record<'a>(
                 letters: letters.len(),
             })
         }
-        _ => bail!("invalid line: {:?}; a record is {RECORDS}", header.join(" ")),
+        _ => bail!(
+            "invalid line: {:?}; a record is {RECORDS}",
+            header.join(" ")
+        ),
     };
     Ok((sql, expected))
 }

@@ -135,7 +135,8 @@ fn compare(expected: &ExpectedRows, mut actual: Vec<String>) -> Verdict {
     if spelled == actual {
         return Verdict::Passed;
     }
-    let [old, new] = [&spelled, &actual].map(|rows| rows.iter().flat_map(|row| [row, "\n"]).collect::<String>());
+    let [old, new] =
+        [&spelled, &actual].map(|rows| rows.iter().flat_map(|row| [row, "\n"]).collect::<String>());
     let diff = wording::diff(&old, &new, "expected", "actual");
     let mut lines = diff.split_inclusive('\n');
     let mut diff: String = lines.by_ref().take(DIFF_LINES).collect();

@@ -20,7 +20,8 @@ pub struct Script {
 impl Script {
     pub(super) fn read(path: PathBuf, name: String, protos: &Protos) -> Result<Self> {
         let text = files::read_text(&path)?;
-        let cases = parser::parse(&text, CellContext::of_file(&path, protos)).map_err(|error| anyhow!("{name}:{error:#}"))?;
+        let cases = parser::parse(&text, CellContext::of_file(&path, protos))
+            .map_err(|error| anyhow!("{name}:{error:#}"))?;
         ensure!(!cases.is_empty(), "{name} has no {RECORDS} record");
         Ok(Self {
             name,
