@@ -47,6 +47,13 @@ fn the_documented_grants_are_enough_and_each_missing_one_is_named() {
             .env("CLICKHOUSE_USER", user)
             .env("PASSWORD_0", "secret"))
     };
+    let assert_serves = |build: &Build| {
+        let status = as_user("viewer", "status all", None).exited(0).stdout;
+        assert!(
+            status.starts_with(&format!("n0  {}", build.hash)),
+            "{status}"
+        );
+    };
     let both = ["sample", "sample-extra"];
     let [first, second] = [Release::First, Release::Grown].map(|it| Build::of(it, &both));
 
@@ -64,9 +71,7 @@ fn the_documented_grants_are_enough_and_each_missing_one_is_named() {
     assert_eq!(warnings(&ran.said("used by default.tens")), "");
     let ran = as_user("deployer", "rollback all --allow-breaking", None).exited(0);
     assert_eq!(warnings(&ran), "");
-    as_user("viewer", "status all", None)
-        .exited(0)
-        .said(&first.hash);
+    assert_serves(&first);
 
     let ran = as_user("earlier", "", Some(&second)).exited(0);
     let (beforehand, afterwards) = ran.stderr.split_once("staging on").unwrap();
@@ -81,10 +86,10 @@ fn the_documented_grants_are_enough_and_each_missing_one_is_named() {
         afterwards.contains("keeps its old binaries"),
         "{afterwards}"
     );
-    cluster.assert_serves(&second);
+    assert_serves(&second);
 
     let ran = as_user("blind", "rollback all --dry-run", None).exited(0);
     ran.said("blind lacks the grant SELECT ON system.processes, so a query that runs across");
     as_user("reloader", "rollback all", None).exited(0);
-    cluster.assert_serves(&first);
+    assert_serves(&first);
 }

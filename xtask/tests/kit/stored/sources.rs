@@ -1,6 +1,6 @@
 //! Source tables unlike the wall designs', and models that cannot be stored.
 
-use clickhouse_udf_kit::testing::DEFAULT_VERSION;
+use clickhouse_udf_kit::testing::{Client, DEFAULT_VERSION};
 use serde_json::json;
 
 use super::notes::{self, ITEM, SIZE, TITLE};
@@ -48,7 +48,16 @@ fn rows_that_leave_the_source_leave_storage(version: &str) {
     dbt.assert_equal_to_view("sizes", &["live", "cached"]);
 }
 
-fn create_a_source_of_each_engine(dbt: &Turn) {
+/// With no Keeper, dropping the replicated table never ends, so the next turn must not wait for that.
+struct Replicated(Client);
+
+impl Drop for Replicated {
+    fn drop(&mut self) {
+        let _ = (self.0).execute("DROP TABLE app.replicated SETTINGS database_atomic_wait_for_drop_and_detach_synchronously = 0");
+    }
+}
+
+fn create_a_source_of_each_engine(dbt: &Turn) -> Replicated {
     let shards = dbt.sql("SELECT sum(is_local) FROM system.clusters WHERE cluster = 'twice'");
     assert_eq!(shards, "2", "the server must read both shards in process");
     for statement in [
@@ -65,11 +74,12 @@ fn create_a_source_of_each_engine(dbt: &Turn) {
         let id = dbt.sql("SELECT generateUUIDv4()");
         dbt.sql(&(statement.replace("ITEM", ITEM)).replace("'ID'", &format!("'{id}'")));
     }
+    Replicated(dbt.client().clone())
 }
 
 fn each_engine_is_read_as_it_keeps_its_rows(version: &str) {
     let mut dbt = notes::session(version);
-    create_a_source_of_each_engine(&dbt);
+    let _replicated = create_a_source_of_each_engine(&dbt);
     dbt.sql("INSERT INTO app.summing VALUES (1, 1, 'a')");
     dbt.sql("INSERT INTO app.partitioned VALUES (1, 1, 'a'), (1, 2, 'bb'), (2, 1, 'ccc')");
     let printed = dbt.printed_by(&["run", "--select", "engines"]);
@@ -130,7 +140,7 @@ fn replicas_are_refused_where_they_would_differ() {
 #[test]
 fn a_model_that_cannot_work_is_refused_with_the_reason() {
     let mut dbt = notes::session(DEFAULT_VERSION);
-    create_a_source_of_each_engine(&dbt);
+    let _replicated = create_a_source_of_each_engine(&dbt);
     dbt.sql("CREATE TABLE written_to (day UInt32) ENGINE = Memory");
     dbt.sql("CREATE MATERIALIZED VIEW app.writer TO written_to AS SELECT day FROM app.drafts");
     let outcome = dbt.dbt(&["run", "--select", "refused"]);

@@ -40,8 +40,14 @@ fn one_model_can_be_selected_and_its_deleted_scenario_fails_without_final() {
     let copy = tempfile::tempdir().unwrap();
     for directory in ["dbt", "udf/wall/proto"] {
         let entries = walkdir::WalkDir::new(repository().join(directory)).into_iter();
-        let is_generated = |name: &str| ["target", "logs", "dbt_packages"].contains(&name);
-        for entry in entries.filter_entry(|e| !is_generated(&e.file_name().to_string_lossy())) {
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_str().unwrap();
+            match entry.path().parent().unwrap().ends_with("scenarios") {
+                true => ["deleted", "invalid-and-empty"].contains(&name),
+                false => !["target", "logs", "dbt_packages"].contains(&name),
+            }
+        };
+        for entry in entries.filter_entry(is_wanted) {
             let path = entry.unwrap().into_path();
             if path.is_file() {
                 let relative = path.strip_prefix(repository()).unwrap();
@@ -54,7 +60,7 @@ fn one_model_can_be_selected_and_its_deleted_scenario_fails_without_final() {
     write(&reader, with_final.replace("}} final {{", "}} {{"));
 
     // The view's tests read other models too.
-    let words = ["deleted", "invalid", "--", "--select=wall_summary"];
+    let words = ["--", "--select=wall_summary"];
     test_dbt(copy.path(), &words)
         .exited(1)
         .said("ok   invalid-and-empty")
