@@ -24,7 +24,8 @@ def versions_of(names: "list[str]") -> "dict[str, str]":
         return {}
     from importlib.metadata import distributions
 
-    return {name: found.version for name in names for found in distributions(name=name)}
+    # Of two on the path, Python imports the first.
+    return {name: found.version for name in names for found in [*distributions(name=name)][:1]}
 
 
 def main() -> None:

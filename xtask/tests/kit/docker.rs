@@ -93,12 +93,15 @@ fn the_container_is_confined_and_its_log_is_capped() {
     let stranger = clickhouse_udf_kit::testing::Client::new(client.url().as_str(), "default", "");
     stranger.unwrap().execute("SELECT 1").unwrap_err();
 
-    let flood = "yes $(printf %09999d 0) | head -c 160M >/proc/1/fd/1; echo the-end >/proc/1/fd/1";
+    let flood = "yes $(printf %09999d 0) | head -c 160M >/proc/1/fd/2; echo the-end >/proc/1/fd/2";
     docker(&["exec", &container, "sh", "-c", flood]);
+    let logged = |lines| {
+        run(std::process::Command::new("docker").args(["logs", "--tail", lines, &container])).stderr
+    };
     wait_until("Docker has logged the flood", || {
-        docker(&["logs", "--tail", "1", &container]).ends_with("the-end")
+        logged("1").ends_with("the-end\n")
     });
-    let kept = docker(&["logs", &container]).len();
+    let kept = logged("all").len();
     assert!((49_000_000..=100_000_000).contains(&kept), "{kept}");
     assert_eq!(
         client.text("SELECT wall_design_error('') IS NULL").unwrap(),

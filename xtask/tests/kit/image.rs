@@ -51,10 +51,8 @@ fn assert_serves(container: &str, build: &str) {
         "1"
     );
     let workers = docker(&["exec", container, "ps", "-e", "-ww", "-o", "args"]);
-    assert!(
-        workers.contains("wall_design_error --wire fast"),
-        "{workers}"
-    );
+    let is_fast = |line: &str| line.contains("wall_design_error") && line.ends_with("--wire fast");
+    assert!(workers.lines().any(is_fast), "{workers}");
 }
 
 /// Runs the image's build step on this bundle, for a `clickhouse` that claims this version.

@@ -9,11 +9,11 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from front.engine import Connection, quote
+from front.engine import Connection, QueryError, quote
 
 LEADING_COMMENTS = rb"(?:\s|--[^\n]*\n|/\*(?:(?!\*/).)*\*/)*"
 _NAME = rb"(?:\w+|`(?:[^`\\]|\\.)*`|\"(?:[^\"\\]|\\.)*\")"
@@ -21,7 +21,7 @@ _COLUMNS = rb"\((?:[^()`\"]|`(?:[^`\\]|\\.)*`|\"(?:[^\"\\]|\\.)*\")*\)"
 _SETTING = rb"\w+\s*=\s*(?:[\w.+-]+|'(?:[^'\\]|\\.)*')"
 INSERT_WITH_ROWS = re.compile(
     LEADING_COMMENTS
-    + rb"(?P<insert>INSERT\s+INTO\s+(?:TABLE\s+)?%b(?:\.%b)?(?:\s*%b|\s))\s*"
+    + rb"(?P<insert>INSERT\s+INTO\s+(?:TABLE\s+)?%b(?:\.%b)?(?:\s*(?P<columns>%b)|\s))\s*"
     % (_NAME, _NAME, _COLUMNS)
     + rb"(?P<format>(?:SETTINGS\s+%b(?:\s*,\s*%b)*\s+)?" % (_SETTING, _SETTING)
     + rb"FORMAT\s+(?!Values\b)\w+)[ \t]*\r?\n?",
@@ -48,19 +48,24 @@ def statement(
         rows.write(head[insert.end() :])
         shutil.copyfileobj(body, rows)
         rows.flush()
-        if connection.version >= FIRST_VERSION_WITH_SOUND_INFILE:
+        if connection.version >= FIRST_VERSION_WITH_SOUND_INFILE or not insert["columns"]:
             source = b" FROM INFILE " + quote(rows.name).encode() + b" "
             yield insert["insert"] + source + insert["format"]
         else:
-            with connection.lock, _as_stdin(rows.name):
+            with connection.lock, _as_stdin(rows.name, connection):
                 yield insert["insert"] + b" " + insert["format"]
 
 
 @contextmanager
-def _as_stdin(path: str) -> Iterator[None]:
+def _as_stdin(path: str, connection: Connection) -> Iterator[None]:
     with open(path, "rb") as file, open(os.devnull, "rb") as nothing:
         os.dup2(file.fileno(), 0)
         try:
             yield
+        except QueryError:
+            # The engine would begin its next insert with what this one left unread.
+            with suppress(QueryError):
+                connection.query("INSERT INTO FUNCTION null('rest String') FORMAT RawBLOB")
+            raise
         finally:
             os.dup2(nothing.fileno(), 0)

@@ -265,7 +265,10 @@ fn stage_and_switch(all: &mut [Session<'_>]) -> Result<()> {
         session.switch().with_context(|| format!("node {name}"))?;
     }
     // A node may have restarted since its switch, and lost files that were not on a volume.
-    on_each(all, Session::confirm).map(drop)
+    match all {
+        [_] => Ok(()),
+        _ => on_each(all, Session::confirm).map(drop),
+    }
 }
 
 /// Says what became of the nodes.

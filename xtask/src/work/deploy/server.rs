@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::build::Build;
 use super::no_answer::NoAnswer;
 use crate::work::bundle::{Wire, declaration, helpers};
-use crate::work::engine::registration;
+use crate::work::engine::registration::{self, Owners};
 use crate::work::sql;
 use crate::work::sql::client::{Client, ServerError};
 
@@ -83,16 +83,11 @@ impl Server {
     }
 
     pub fn loaded_names(&self) -> Result<BTreeSet<String>> {
-        let names = self.answered(registration::loaded_names(&self.client))?;
-        Ok(names.into_iter().collect())
+        Ok(self.owners(&[])?.loaded)
     }
 
-    pub fn built_in_names(&self, names: &[String]) -> Result<Vec<String>> {
-        self.answered(registration::built_in_names(&self.client, names))
-    }
-
-    pub fn sql_function_names(&self) -> Result<Vec<String>> {
-        self.column("SELECT name FROM system.functions WHERE origin = 'SQLUserDefined'")
+    pub fn owners(&self, names: &[String]) -> Result<Owners> {
+        self.answered(registration::owners(&self.client, names))
     }
 
     /// Calls a `BINARY_build`.

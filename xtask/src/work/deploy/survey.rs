@@ -23,6 +23,7 @@ pub struct Visit<'a> {
     pub deployment: Deployment,
     pub inspection: Inspection,
 }
+use crate::work::engine::registration::Owners;
 
 pub struct Survey<'a> {
     pub node: &'a Node,
@@ -77,8 +78,10 @@ impl<'a> Visit<'a> {
         // An old build may have had a binary that is now another deployment's.
         history.deployment(&binaries)?;
 
-        let loaded = node.server.loaded_names()?;
-        let before = take_present(node, &binaries, &mut config, &loaded)?;
+        let expected = Expected::of(&after, "");
+        let owners = node.server.owners(&expected.functions)?;
+        let loaded = &owners.loaded;
+        let before = take_present(node, &binaries, &mut config, loaded)?;
         let mut loaded_before = Expected::of(&before, "").functions;
         loaded_before.retain(|name| loaded.contains(name));
         if deployment.binaries().is_empty() {
@@ -91,9 +94,8 @@ impl<'a> Visit<'a> {
         }
 
         let has_trial = config.remove(trial::FILE).is_some();
-        let expected = Expected::of(&after, "");
-        let elsewhere = &loaded - &loaded_before.iter().cloned().collect();
-        ensure_names_are_free(node, &expected.functions, &config, &elsewhere)?;
+        let elsewhere = loaded - &loaded_before.iter().cloned().collect();
+        ensure_names_are_free(node, &expected.functions, &owners, &config, &elsewhere)?;
         let to_upload = absent_or_damaged(node, &after)?;
         if let (true, Some(file)) = (goal.is_rollback(), to_upload.first()) {
             bail!("{file} is missing or damaged: deploy that bundle again, or use --to");
@@ -162,17 +164,18 @@ fn take_present(
 fn ensure_names_are_free(
     node: &Node,
     names: &[String],
+    Owners {
+        built_in, in_sql, ..
+    }: &Owners,
     other_config: &ConfigFiles,
     loaded_elsewhere: &BTreeSet<String>,
 ) -> Result<()> {
-    let built_in = node.server.built_in_names(names)?;
     ensure!(
         built_in.is_empty(),
         "ClickHouse has a built-in function named {}",
-        built_in.join(" and one named ")
+        Vec::from_iter(built_in.iter().cloned()).join(" and one named ")
     );
-    let in_sql = node.server.sql_function_names()?;
-    if let Some(name) = names.iter().find(|name| in_sql.contains(name)) {
+    if let Some(name) = names.iter().find(|name| in_sql.contains(*name)) {
         bail!("{name} is already a SQL function, made by CREATE FUNCTION");
     }
     let directory = &node.disk.config_dir;

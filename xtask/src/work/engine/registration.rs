@@ -1,45 +1,56 @@
 //! Asks a server what became of a bundle's functions. ClickHouse drops one without a word.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 
 use crate::work::bundle::Manifest;
 use crate::work::sql;
 use crate::work::sql::client::Client;
 
-/// Those of the names that a built-in function has, in any spelling that the server accepts.
-pub fn built_in_names(
-    client: &Client,
-    names: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Result<Vec<String>> {
-    let names = sql::strings(names);
-    let rows: Vec<(String,)> = client.rows(&format!(
-        "SELECT DISTINCT arrayJoin(arrayFilter(
-             ours -> ours = name OR (case_insensitive AND lower(ours) = lower(name)), {names})) AS taken
-         FROM system.functions WHERE origin = 'System' ORDER BY taken"
-    ))?;
-    Ok(rows.into_iter().map(|(name,)| name).collect())
+/// Who has which function names on a server.
+#[derive(Default)]
+pub struct Owners {
+    /// Those of the names asked about that a built-in has, in any spelling that the server accepts.
+    pub built_in: BTreeSet<String>,
+    /// All that `CREATE FUNCTION` made.
+    pub in_sql: BTreeSet<String>,
+    /// All executable functions, from any file.
+    pub loaded: BTreeSet<String>,
 }
 
-/// Every executable function that the server has loaded, from any file.
-pub fn loaded_names(client: &Client) -> Result<Vec<String>> {
-    let rows: Vec<(String,)> =
-        client.rows("SELECT name FROM system.functions WHERE origin = 'ExecutableUserDefined'")?;
-    Ok(rows.into_iter().map(|(name,)| name).collect())
+/// In one query, since the server renders every function's documentation for each.
+pub fn owners(client: &Client, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Owners> {
+    let names = sql::strings(names);
+    let rows: Vec<(String, String)> = client.rows(&format!(
+        "SELECT toString(origin), arrayJoin(if(origin != 'System', [name], arrayFilter(
+             ours -> ours = name OR (case_insensitive AND lower(ours) = lower(name)), {names})))
+         FROM system.functions"
+    ))?;
+    let mut owners = Owners::default();
+    for (origin, name) in rows {
+        match origin.as_str() {
+            "System" => owners.built_in.insert(name),
+            "ExecutableUserDefined" => owners.loaded.insert(name),
+            _ => owners.in_sql.insert(name),
+        };
+    }
+    Ok(owners)
 }
 
 pub fn ensure_no_built_in_name(client: &Client, manifest: &Manifest) -> Result<()> {
-    let taken = built_in_names(client, manifest.registered().map(|function| &function.name))?;
+    let taken = owners(client, manifest.registered().map(|function| &function.name))?.built_in;
     ensure!(
         taken.is_empty(),
         "ClickHouse has a built-in function named {}: rename yours, or give it #[udf(name = \"...\")]",
-        taken.join(" and one named ")
+        Vec::from_iter(taken).join(" and one named ")
     );
     Ok(())
 }
 
 /// Checks that every function is loaded, and that it is this build that answers.
 pub fn ensure_serving(client: &Client, manifest: &Manifest) -> Result<()> {
-    let loaded = loaded_names(client)?;
+    let loaded = owners(client, [""; 0])?.loaded;
     let missing: Vec<&str> = manifest
         .registered()
         .filter(|function| !loaded.contains(&function.name))

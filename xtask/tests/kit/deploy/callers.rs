@@ -30,7 +30,13 @@ fn callers(cluster: &Cluster, statements: &[String]) -> Vec<String> {
         cluster.sql(statement);
     }
     let ran = cluster.deploy(&Build::new(Release::First)).exited(1);
-    assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
+    // Behind the front, `default` may not read policies and profiles.
+    let sees_all = cluster.nodes[0].tcp_port().is_some();
+    assert!(
+        !(sees_all && ran.stderr.contains("warning")),
+        "{}",
+        ran.stderr
+    );
     let (_, change) = ran.stdout.split_once("remove adjust(").unwrap();
     let line = change.lines().nth(2).unwrap().trim();
     let names = line.strip_prefix("used by ").unwrap().split(", ");

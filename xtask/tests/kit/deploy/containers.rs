@@ -111,6 +111,7 @@ fn through_each_mishap_the_reachable_nodes_end_on_one_working_build() {
     project
         .environment
         .push(("CLICKHOUSE_PASSWORD".to_owned(), password));
+    nodes[1].exec(&["mkdir", SCRIPTS]);
     nodes[1].exec(&["ln", "-s", SCRIPTS, ODD_SCRIPTS]);
     nodes[1].exec(&["ln", "-s", "/etc/clickhouse-server", ODD_CONFIG]);
     let by_exec = |index: usize| {

@@ -13,6 +13,8 @@ use super::cluster::{Cluster, other_versions};
 use crate::support::wait_until;
 
 const ROWS_PER_INSERT: u64 = 100;
+/// Without it the load takes both cores, and a long test takes several times as long.
+const BREATHER: Duration = Duration::from_millis(150);
 const LONGEST_LOAD: Duration = Duration::from_secs(900);
 
 /// Ends the load, also when the test fails.
@@ -24,11 +26,12 @@ impl Drop for Stop<'_> {
     }
 }
 
-fn repeat(stop: &AtomicBool, mut work: impl FnMut(u64)) -> u64 {
+fn repeat(stop: &AtomicBool, pause: Duration, mut work: impl FnMut(u64)) -> u64 {
     let (start, mut count) = (Instant::now(), 0);
     while !stop.load(Ordering::Relaxed) && start.elapsed() < LONGEST_LOAD {
         work(count);
         count += 1;
+        std::thread::sleep(pause);
     }
     count
 }
@@ -55,7 +58,7 @@ fn workers(server: u32) -> BTreeSet<String> {
         .collect()
 }
 
-fn switch_under_load(version: &str, switches: usize) {
+fn switch_under_load(version: &str, switches: usize, pause: Duration) {
     let cluster = Cluster::of_version(version);
     let client = cluster.nodes[0].client();
     let mut stack = vec![Build::new(Release::First)];
@@ -72,11 +75,11 @@ fn switch_under_load(version: &str, switches: usize) {
     let (seen, queries, inserts) = std::thread::scope(|scope| {
         let queries = scope.spawn(|| {
             let mut seen = BTreeSet::new();
-            let count = repeat(&stop, |_| seen.extend([query(client)]));
+            let count = repeat(&stop, pause, |_| seen.extend([query(client)]));
             (seen, count)
         });
         let inserts = scope.spawn(|| {
-            repeat(&stop, |count| {
+            repeat(&stop, pause, |count| {
                 let range = format!("{}, {ROWS_PER_INSERT}", count * ROWS_PER_INSERT);
                 let insert = format!("INSERT INTO input SELECT * FROM numbers({range})");
                 client.execute(&insert).unwrap();
@@ -134,19 +137,19 @@ fn switch_under_load(version: &str, switches: usize) {
 
 #[test]
 fn switches_under_load_fail_no_query_and_lose_no_row() {
-    switch_under_load(testing::DEFAULT_VERSION, 5);
+    switch_under_load(testing::DEFAULT_VERSION, 5, Duration::ZERO);
 }
 
 #[test]
 #[ignore = "slow tier: a hundred switches"]
 fn a_hundred_switches_under_load() {
-    switch_under_load(testing::DEFAULT_VERSION, 100);
+    switch_under_load(testing::DEFAULT_VERSION, 100, BREATHER);
 }
 
 #[test]
 #[ignore = "slow tier: every engine version"]
 fn switches_under_load_on_every_version() {
-    other_versions().for_each(|version| switch_under_load(version, 5));
+    other_versions().for_each(|version| switch_under_load(version, 5, BREATHER));
 }
 
 #[test]
@@ -179,7 +182,7 @@ fn a_distributed_query_never_fails_across_deploys_and_rollbacks() {
             // Else a failed query would leave the deploy waiting.
             let _unhook = Unhook(&cluster);
             let mut seen = BTreeSet::new();
-            let count = repeat(&stop, |_| {
+            let count = repeat(&stop, BREATHER, |_| {
                 let is_wanted = cluster.path("wanted").exists();
                 seen.extend([ask(0), ask(1)]);
                 if is_wanted {

@@ -40,14 +40,15 @@ use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION, DbtSession};
+use clickhouse_udf_kit::testing::{self, DbtSession};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 const STORED: [&str; 3] = ["live", "periodic", "cached"];
 
+/// Those whose SQL differs most from the default's. 26.7 runs the wall scenarios.
 fn older_versions() -> impl Iterator<Item = &'static str> {
-    testing::versions().filter(|version| *version != DEFAULT_VERSION)
+    testing::versions().filter(|version| !testing::has_listeners(version))
 }
 
 /// Random values, the same for each seed.

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use clickhouse_udf_kit::testing::DEFAULT_VERSION;
+use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION};
 use serde_json::Value;
 
-use super::{Sessions, Turn, older_versions};
+use super::{Sessions, Turn};
 use crate::support::{Ran, code_blocks, kit, repository, run, wall_binary, write};
 
 /// For every command in a session, since each set of variables costs dbt a parse.
@@ -28,7 +28,7 @@ pub fn test_dbt(root: &Path, words: &[&str]) -> Ran {
 #[test]
 #[ignore = "slow tier: the other engines"]
 fn every_scenario_passes_on_older_engines() {
-    for version in older_versions() {
+    for version in testing::versions().filter(|version| *version != DEFAULT_VERSION) {
         test_dbt(repository(), &["--clickhouse", version])
             .exited(0)
             .said("ok   one-key");

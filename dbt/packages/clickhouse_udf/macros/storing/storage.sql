@@ -151,11 +151,11 @@
         engine = {{ 'ReplacingMergeTree(' ~ own.rank ~ ', ' ~ own.deleted ~ ')' if storage.is_replacing else 'MergeTree' }}
         order by ({{ clickhouse_udf._names(job.table.key) }})
         {#- Results are wide and often read one at a time. #}
-        settings index_granularity = 256, {{ clickhouse_udf._table_settings(storage) | join(', ') }},
-            {{ 'allow_nullable_key = 1,' if job.table.has_nullable_key }}
-            {#- These are the query's. They keep the types as they are written above. #}
-            data_type_default_nullable = 0, flatten_nested = 0, allow_suspicious_low_cardinality_types = 1
+        settings index_granularity = 256, {{ clickhouse_udf._table_settings(storage) | join(', ') }}
+            {{ ', allow_nullable_key = 1' if job.table.has_nullable_key }}
         comment 'clickhouse_udf storage, format {{ storage.format }}'
+        {#- These are the query's. They keep the types as they are written above. #}
+        settings data_type_default_nullable = 0, flatten_nested = 0, allow_suspicious_low_cardinality_types = 1
     {% endset %}
     {% do run_query(query) %}
 {% endmacro %}
