@@ -4,6 +4,12 @@
 {% endmacro %}
 
 
+{# ClickHouse 25.8 applies data_type_default_nullable to the existing columns of a table that is altered. #}
+{% macro _alter(table, change) %}
+    {% do run_query('alter table ' ~ table ~ ' (' ~ change ~ '\n) settings data_type_default_nullable = 0') %}
+{% endmacro %}
+
+
 {# The condition for a table's row in system.tables. #}
 {% macro _is_table(schema, name) -%}
     database = {{ clickhouse_udf._literal(schema) }} and name = {{ clickhouse_udf._literal(name) }}

@@ -1,9 +1,9 @@
-//! The workspace's binaries, found as cargo finds them.
+//! The workspace's binaries. Cargo is not asked, since a machine that only tests or deploys has none.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
+use cargo_toml::Manifest;
 
 use super::read_manifest;
 
@@ -17,105 +17,45 @@ pub struct BinarySource {
     pub(super) uses_sdk: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct CargoManifest {
-    workspace: Workspace,
-    package: Option<Package>,
-    bin: Vec<DeclaredBinary>,
-    dependencies: toml::Table,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Workspace {
-    members: Vec<String>,
-    exclude: Vec<PathBuf>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct DeclaredBinary {
-    name: String,
-    path: Option<PathBuf>,
-}
-
 pub fn binaries(root: &Path) -> Result<Vec<BinarySource>> {
-    let workspace = read_manifest::<CargoManifest>(root)?
-        .unwrap_or_default()
-        .workspace;
-    let mut directories = vec![root.to_owned()];
-    for member in &workspace.members {
-        directories.extend(matching(root, member)?);
-    }
-    directories.retain(|member| {
-        !workspace
-            .exclude
-            .iter()
-            .any(|path| root.join(path) == *member)
-    });
-    directories.sort();
-    directories.dedup();
-
     let mut found = Vec::new();
-    for directory in directories {
-        let manifest = read_manifest::<CargoManifest>(&directory)?.unwrap_or_default();
+    for directory in members(root)? {
+        let Some(mut manifest) = read_manifest::<Manifest>(&directory)? else {
+            continue;
+        };
+        let path = directory.join("Cargo.toml");
+        manifest
+            .complete_from_path(&path)
+            .with_context(|| path.display().to_string())?;
         let Some(package) = &manifest.package else {
             continue;
         };
-        for name in binary_names(&directory, &package.name, &manifest.bin)? {
+        let uses_sdk = (manifest.dependencies.iter())
+            .any(|(name, dependency)| dependency.package().unwrap_or(name) == SDK);
+        for name in manifest.bin.iter().filter_map(|it| it.name.clone()) {
             found.push(BinarySource {
                 name,
                 package: package.name.clone(),
                 package_dir: directory.clone(),
-                uses_sdk: manifest.dependencies.contains_key(SDK),
+                uses_sdk,
             });
         }
     }
     Ok(found)
 }
 
-fn binary_names(
-    directory: &Path,
-    package: &str,
-    declared: &[DeclaredBinary],
-) -> Result<Vec<String>> {
-    let name_of = |path: &Path| {
-        path.file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    };
-    let mut inferred = vec![(package.to_owned(), directory.join("src/main.rs"))];
-    for file in matching(directory, "src/bin/*.rs")? {
-        inferred.push((name_of(&file), file));
+fn members(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut directories = vec![root.to_owned()];
+    if let Some(workspace) = read_manifest::<Manifest>(root)?.and_then(|it| it.workspace) {
+        let prefix = glob::Pattern::escape(&root.to_string_lossy());
+        for pattern in &workspace.members {
+            let paths = glob::glob(&format!("{prefix}/{pattern}"))
+                .with_context(|| format!("{pattern:?} in Cargo.toml is not a valid pattern"))?;
+            directories.extend(paths.collect::<Result<Vec<_>, _>>()?);
+        }
+        directories.retain(|member| !workspace.exclude.iter().any(|it| root.join(it) == *member));
     }
-    for folder in matching(directory, "src/bin/*")? {
-        inferred.push((name_of(&folder), folder.join("main.rs")));
-    }
-    let is_declared = |name: &str, file: &Path| {
-        declared.iter().any(|binary| {
-            binary.name == name
-                || binary
-                    .path
-                    .as_ref()
-                    .is_some_and(|path| directory.join(path) == file)
-        })
-    };
-    inferred.retain(|(name, file)| file.is_file() && !is_declared(name, file));
-    let declared = declared.iter().map(|binary| binary.name.clone());
-    Ok(declared
-        .chain(inferred.into_iter().map(|(name, _)| name))
-        .collect())
-}
-
-fn matching(directory: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
-    let directory = glob::Pattern::escape(&directory.to_string_lossy());
-    let paths = glob::glob(&format!("{directory}/{pattern}"))
-        .with_context(|| format!("{pattern:?} in Cargo.toml is not a valid pattern"))?;
-    Ok(paths.collect::<Result<_, _>>()?)
+    directories.sort();
+    directories.dedup();
+    Ok(directories)
 }

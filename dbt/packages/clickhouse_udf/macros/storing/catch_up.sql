@@ -26,7 +26,7 @@
     {% if needs and storage.deduplication_window %}
         {#- A source that lost rows has forgotten their blocks too, and would take them again. #}
         {% for window in [0, storage.deduplication_window] %}
-            {% do run_query('alter table ' ~ storage.table ~ ' modify setting non_replicated_deduplication_window = ' ~ window) %}
+            {% do clickhouse_udf._alter(storage.table, 'modify setting non_replicated_deduplication_window = ' ~ window) %}
         {% endfor %}
     {% endif %}
     {% if needs | selectattr(0) | list %}

@@ -24,10 +24,10 @@
         that was renamed. That link outlasts DROP VIEW, and can keep inserts from a new feed of the same name.
     #}
     {% if is_kept or not schedule %}
-        {% do run_query('alter table ' ~ feed ~ ' modify query ' ~ query) %}
+        {% do clickhouse_udf._alter(feed, 'modify query ' ~ query) %}
     {% endif %}
     {% if is_kept and schedule %}
-        {% do run_query('alter table ' ~ feed ~ ' modify ' ~ schedule) %}
+        {% do clickhouse_udf._alter(feed, 'modify ' ~ schedule) %}
         {% do run_query('system start view ' ~ feed) %}
     {% elif not schedule and [job.table.schema, job.table.identifier] not in clickhouse_udf._followed_tables(feed.schema, feed.identifier) %}
         {% do exceptions.raise_database_error(

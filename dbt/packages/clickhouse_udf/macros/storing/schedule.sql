@@ -74,9 +74,9 @@
                     clickhouse_udf._fed_model(view) ~ " no longer waits for " ~ names[0] ~ ": take that out of its depends_on"
                 ) %}
             {% endif %}
-            {% do run_query(
-                'alter table ' ~ clickhouse_udf._qualified(view.schema, view.name)
-                ~ ' modify ' ~ view.schedule ~ clickhouse_udf._depends_on(kept)
+            {% do clickhouse_udf._alter(
+                clickhouse_udf._qualified(view.schema, view.name),
+                'modify ' ~ view.schedule ~ clickhouse_udf._depends_on(kept)
             ) %}
         {% endif %}
     {% endfor %}

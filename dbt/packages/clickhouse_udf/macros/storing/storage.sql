@@ -90,7 +90,7 @@
     {% if present and clickhouse_udf._has_our_layout(storage, job, present) %}
         {% set settings = clickhouse_udf._table_settings(storage) %}
         {% if settings | reject('in', present.engine_full.split(' SETTINGS ')[-1].split(', ')) | list %}
-            {% do run_query('alter table ' ~ storage.table ~ ' modify setting ' ~ settings | join(', ')) %}
+            {% do clickhouse_udf._alter(storage.table, 'modify setting ' ~ settings | join(', ')) %}
         {% endif %}
         {{ return(false) }}
     {% endif %}
