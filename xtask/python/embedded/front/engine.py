@@ -112,7 +112,11 @@ class Engine:
     def __init__(self, config: ServerConfig) -> None:
         self._library = library.load()
         overlay = Overlay(config)
-        additions: Elements = {"users_config": overlay.write("users.xml", OWN_USERS)}
+        additions: Elements = {
+            "users_config": overlay.write("users.xml", OWN_USERS),
+            # chDB's 24.8 has two. Two refreshes would take both, and wait for a third task.
+            "background_schedule_pool_size": 32,
+        }
         file = overlay.extend("config.xml", config.file, additions)
         # In process, the engine resolves file() against the working directory.
         os.chdir(config.user_files_dir)
