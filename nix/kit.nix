@@ -14,8 +14,12 @@ rustPlatform.buildRustPackage {
     fileset = lib.fileset.unions [
       ../Cargo.lock
       ../Cargo.toml
+      ../LICENSE-APACHE
+      ../LICENSE-MIT
+      ../udf/build
       (lib.fileset.difference ../xtask ../xtask/tests)
       # The templates of a new project link to these.
+      ../dbt/packages/clickhouse_udf/macros/expand_fields.sql
       ../flake.lock
       ./functions.nix
       ./module.nix
@@ -25,7 +29,7 @@ rustPlatform.buildRustPackage {
 
   # Cargo drops the other members' packages from its lock file, and new projects need them.
   postPatch = ''
-    sed -i 's/^members = .*/members = ["xtask"]/' Cargo.toml
+    sed -i 's/^members = .*/members = ["udf\/build", "xtask"]/' Cargo.toml
     cp --remove-destination Cargo.lock xtask/templates/tested.lock
   '';
 

@@ -47,13 +47,28 @@ pub use clickhouse_udf_macros::Record;
 #[doc = include_str!("udf.md")]
 pub use clickhouse_udf_macros::udf;
 pub use types::error::Error;
+pub use types::messages::framing::{Confluent, Proto};
 #[cfg(feature = "ethnum")]
 pub use types::values::Decimal256;
-#[cfg(feature = "prost")]
-pub use types::values::Proto;
 pub use types::values::{
     Argument, Bytes, Date, Date32, DateTime, DateTime64, Decimal, Formatted, Output, Pairs,
 };
+
+/// Protobuf messages.
+///
+/// With the feature `protobuf`, each message that `clickhouse-udf-build` generates is an [`Argument`]
+/// and an [`Output`]: a `Tuple` of its fields. [`Proto`] and [`Confluent`] hold one as bytes.
+pub mod messages {
+    /// A `google.protobuf.Value`.
+    #[cfg(feature = "protobuf")]
+    pub use serde_json::Value;
+
+    #[cfg(feature = "protobuf")]
+    pub use crate::types::messages::json::{ListValue, Struct};
+    #[cfg(feature = "protobuf")]
+    pub use crate::types::messages::time::{Duration, Timestamp};
+    pub use crate::types::messages::traits::{Decode, Encode};
+}
 
 /// Makes `fn main` for a binary that serves the listed [`macro@udf`] functions.
 ///
@@ -118,4 +133,13 @@ pub mod __private {
     pub use crate::types::sql_type::{Field, Type};
     pub use crate::types::streams::Stream;
     pub use crate::types::values::derived::{ArgumentField, OutputField, read_enum, write_enum};
+
+    #[cfg(feature = "protobuf")]
+    pub mod messages {
+        pub use crate::types::messages::columns::*;
+        pub use crate::types::messages::json::Json;
+        pub use crate::types::messages::kinds::*;
+        pub use crate::types::messages::reader::Reader;
+        pub use crate::types::messages::repeated::*;
+    }
 }

@@ -7,6 +7,7 @@ mod output;
 mod access;
 mod binary_args;
 pub mod cli;
+mod columns;
 pub mod completions;
 pub mod deploy;
 pub mod dev;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Outcome;
 use crate::commands::ui;
 use crate::system::wording;
-use crate::work::scaffold::{self, KitSource, LeftOut, Name, RunningKit};
+use crate::work::scaffold::{self, Framing, KitSource, LeftOut, Name, OwnMessage, RunningKit};
 
 /// Start a project: a function, its tests, a dbt model, a workflow and a flake
 #[derive(clap::Args)]
@@ -22,6 +22,23 @@ pub struct New {
     /// Depend on the kit and the SDK in this checkout
     #[arg(long, value_name = "DIR", conflicts_with = "git")]
     path: Option<PathBuf>,
+    /// Make the project around your own .proto file, or directory of them
+    #[arg(long, value_name = "PATH", requires = "message")]
+    proto: Option<PathBuf>,
+    /// The message to decode, such as pay.v1.PaymentEvent
+    #[arg(long, value_name = "NAME", requires = "proto")]
+    message: Option<String>,
+    /// What comes before each message's bytes [default: none]
+    #[arg(long, value_enum, requires = "proto")]
+    framing: Option<FramingFlag>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FramingFlag {
+    /// The bytes are the message alone
+    None,
+    /// The header that Confluent's serializers write to Kafka
+    Confluent,
 }
 
 impl New {
@@ -35,7 +52,18 @@ impl New {
             (_, Some(path)) => KitSource::Path(path),
             _ => kit.source()?,
         };
-        for LeftOut { taken, advice } in scaffold::create(&self.directory, &name, &source)? {
+        let framing = match self.framing {
+            Some(FramingFlag::Confluent) => Framing::Confluent,
+            Some(FramingFlag::None) | None => Framing::Bare,
+        };
+        let message = (self.proto.zip(self.message)).map(|(path, name)| OwnMessage {
+            path,
+            name,
+            framing,
+        });
+        for LeftOut { taken, advice } in
+            scaffold::create(&self.directory, &name, &source, message.as_ref())?
+        {
             ui::warning(format!(
                 "kept your {taken}; {}",
                 advice.replace('\n', "\n    ")
@@ -54,7 +82,10 @@ impl New {
         if self.directory != Path::new(".") {
             println!("    cd {}", wording::shell_word(&self.directory));
         }
-        println!("    cargo udf test-sql\n    cargo udf dev");
+        match message {
+            Some(_) => println!("    cargo udf test-dbt\n    cargo udf dev --scenario sample"),
+            None => println!("    cargo udf test-sql\n    cargo udf dev"),
+        }
         Ok(Outcome::Success)
     }
 }

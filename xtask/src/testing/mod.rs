@@ -19,6 +19,7 @@ use crate::system::files;
 use crate::work::build::Cargo;
 use crate::work::engine::embedded;
 use crate::work::project::Project;
+use crate::work::testing::fixture::{Protos, encode_cells_in};
 
 /// Builds a binary of the workspace at `root` as `package` does.
 pub fn build_release(root: &Path, binary: &str) -> Result<PathBuf> {
@@ -42,6 +43,20 @@ pub fn write_clickhouse_executable(version: &str, directory: &Path) -> Result<Pa
 /// The Python that has dbt, and with it clickhouse-connect.
 pub fn dbt_python() -> Result<PathBuf> {
     crate::work::testing::dbt::REQUIREMENTS.install()
+}
+
+/// The Python of a cached environment that has exactly these packages.
+pub fn python_with(name: &'static str, pins: &'static str) -> Result<PathBuf> {
+    crate::system::python::Requirements { name, pins }.install()
+}
+
+/// Each text with its cells, such as `{"@type": ...}`, turned into hex literals.
+pub fn encode_cells(root: &Path, texts: &[&str]) -> Result<Vec<Result<String>>> {
+    let protos = Protos::of(&Project::open(root)?);
+    Ok(texts
+        .iter()
+        .map(|text| encode_cells_in(text, &protos))
+        .collect())
 }
 
 /// Creates the sources of the project at `root`, and inserts what this scenario inserts.

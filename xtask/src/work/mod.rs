@@ -7,6 +7,7 @@ pub mod dev;
 pub mod doctor;
 pub mod engine;
 pub mod project;
+pub mod protos;
 pub mod scaffold;
 pub mod sql;
 pub mod testing;

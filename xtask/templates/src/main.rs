@@ -3,7 +3,6 @@ use clickhouse_udf_sdk::{Error, Proto, udf};
 use proto::shop::v1::Order;
 
 /// A module for each package under `proto/`.
-#[allow(dead_code)]
 mod proto {
     include!(concat!(env!("OUT_DIR"), "/proto.rs"));
 }

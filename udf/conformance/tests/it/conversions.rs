@@ -114,6 +114,7 @@ const VALUES: &str = "
     toUUID('00112233-4455-6677-8899-aabbccddeeff'); toIPv4('1.2.3.4'); toIPv6('::ffff:1.2.3.4'); toIPv6('1::');
     CAST(4 AS Enum8('Blue' = 4)); CAST(3 AS Enum16('Blue' = 3)); NULL; toNullable(3);
     []; [NULL]; [1, NULL]; [[]]; [[[7]], []]; ['1']; map(); map(1, 2); [(1, 'a')]; ('a', 1); ('a', NULL);
+    CAST(tuple(1) AS Tuple(port UInt8)); CAST(tuple('a') AS Tuple(host String));
     CAST((1, 'a') AS Tuple(port UInt8, host String)); CAST(('a', 1) AS Tuple(x String, port UInt8));
     (number * 7919 % 200000 - 100000) / 1000 FROM numbers(3000);
     toFloat32(number * 7919 % 200000 / 1000) FROM numbers(3000);

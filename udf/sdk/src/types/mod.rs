@@ -1,5 +1,9 @@
 //! SQL types, Rust values and the description of a function. Nothing here knows a wire or a host.
 
+// First, so that its macros serve the modules below.
+#[macro_use]
+pub(crate) mod values;
+
 pub(crate) mod error;
 #[doc(hidden)]
 pub(crate) mod forms;
@@ -7,8 +11,8 @@ pub(crate) mod forms;
 pub(crate) mod function;
 #[doc(hidden)]
 pub(crate) mod manifest;
+pub(crate) mod messages;
 #[doc(hidden)]
 pub(crate) mod sql_type;
 pub(crate) mod streams;
 mod text;
-pub(crate) mod values;

@@ -139,6 +139,26 @@ pub(crate) fn push_string(stream: &mut Vec<u8>, bytes: &[u8]) {
     stream.extend_from_slice(bytes);
 }
 
+/// Writes a string whose length is known only once `write` has appended it.
+#[inline(always)]
+pub(crate) fn push_measured<T>(stream: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+    // One byte is kept for the length, which is enough for most.
+    stream.push(0);
+    let start = stream.len();
+    let written = write(stream);
+    match stream.len() - start {
+        short @ ..0x80 => stream[start - 1] = short as u8,
+        long => {
+            let end = stream.len();
+            stream[start - 1] = long as u8 | 0x80;
+            push_varint(stream, long >> 7);
+            let more = stream.len() - end;
+            stream[start..].rotate_right(more);
+        }
+    }
+    written
+}
+
 /// Records an array of `len` items in the first stream, and returns the streams for the items.
 #[inline(always)]
 pub(crate) fn end_array(streams: &mut [Vec<u8>], len: usize) -> &mut [Vec<u8>] {

@@ -11,6 +11,8 @@ pub struct Call {
     pub function: String,
     /// The first argument, if it is a string.
     pub text_argument: Option<String>,
+    /// What is taken from its result: `a` and `2` in `f(x).a.2`.
+    pub elements: Vec<String>,
     /// In a table's definition, it comes after the columns.
     pub shapes_storage: bool,
 }
@@ -30,11 +32,35 @@ pub fn calls(sql: &str) -> Vec<Call> {
             found.push(Call {
                 function,
                 text_argument: after.get(1).and_then(|word| string(word)),
+                elements: elements(after),
                 shapes_storage,
             });
         }
     }
     found
+}
+
+fn elements(after_name: &[&str]) -> Vec<String> {
+    let (mut depth, mut rest, mut elements) = (0, after_name, Vec::new());
+    loop {
+        rest = match rest {
+            ["(" | "[", rest @ ..] => {
+                depth += 1;
+                rest
+            }
+            // The server may put a call in parentheses of its own.
+            [")" | "]", rest @ ..] => {
+                depth = 0.max(depth - 1);
+                rest
+            }
+            [_, rest @ ..] if depth > 0 => rest,
+            [".", element, rest @ ..] => {
+                elements.push((*element).to_owned());
+                rest
+            }
+            _ => return elements,
+        };
+    }
 }
 
 fn is_called(before: &[&str], after: &[&str]) -> bool {

@@ -9,13 +9,15 @@ use super::build::Build;
 use super::callers::Callers;
 use super::calls::Call;
 use super::server::Server;
-use super::type_change::{self, TypeChange};
+use super::type_change::{self, Kind};
 use crate::work::bundle::Wire;
 use crate::work::bundle::declaration::{self, Declaration};
 use crate::work::bundle::helpers::{self, STAMPED, VERSION};
 
 const APPENDED_NOTE: &str = "note: fields are appended. Views and tables keep the fields they have, \
     but a result that is stored in a Tuple without field names will fail";
+const INSERTED_NOTE: &str = "note: views and tables take fields by name, and keep those that they have. \
+    SQL that takes one by its number, as in `.2`, may get another, and a Tuple without field names will fail";
 const NATIVE_NOTE: &str = "warning: this build uses the Native format, so calls from clients such as \
     clickhouse-connect (dbt, Superset) and clickhouse-go (Grafana) hang or fail. \
     Build it again with the current SDK and kit, and deploy that";
@@ -38,10 +40,13 @@ pub struct Change {
     lines: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     Harmless,
+    /// At the end of the result's records.
     FieldsAppended,
+    /// Before other fields, or in an argument.
+    FieldsInserted,
     Breaking,
 }
 
@@ -62,7 +67,7 @@ impl Plan {
                     "add",
                     name,
                     Effect::Harmless,
-                    function.signature(),
+                    function.brief_signature(),
                 )),
                 Some(old) => Change::between(old, function),
             });
@@ -72,7 +77,7 @@ impl Plan {
                 "remove",
                 name,
                 Effect::Breaking,
-                function.signature(),
+                function.brief_signature(),
             ));
         }
         // A helper that goes while its function stays is worth a line only if something uses it.
@@ -90,6 +95,16 @@ impl Plan {
         for change in changes.iter_mut().filter(|it| is_felt(it)) {
             let is_removed = !new.own.contains_key(&change.function);
             change.dependants = callers.with(|call| needs(call, &change.function, is_removed));
+            if change.effect == Effect::FieldsInserted {
+                let by_number = callers.with(|call| takes_field_by_number(call, &change.function));
+                if !by_number.is_empty() {
+                    change.effect = Effect::Breaking;
+                    change.lines.push(format!(
+                        "a field is taken by its number in {}",
+                        by_number.join(", ")
+                    ));
+                }
+            }
         }
         for name in &lost_helpers {
             let mut change = Change::new("remove", name, Effect::Breaking, name.clone());
@@ -120,19 +135,36 @@ impl Change {
     }
 
     fn between(old: &Declaration, new: &Declaration) -> Option<Self> {
-        let keeps_arguments = old.argument.len() == new.argument.len()
-            && std::iter::zip(&old.argument, &new.argument).all(|(old, new)| {
-                type_change::between(&old.r#type, &new.r#type) == TypeChange::None
-            });
-        let effect = match type_change::between(&old.return_type, &new.return_type) {
-            TypeChange::None if keeps_arguments => Effect::Harmless,
-            TypeChange::FieldsAppended if keeps_arguments => Effect::FieldsAppended,
-            _ => Effect::Breaking,
-        };
-        let mut change = Self::new("change", &new.name, effect, new.signature());
-        if old.signature() != new.signature() {
-            change.lines.push(format!("was {}", old.signature()));
+        let mut differences = type_change::between("result", &old.return_type, &new.return_type);
+        let in_result = differences.len();
+        for (position, (old, new)) in (1..).zip(std::iter::zip(&old.argument, &new.argument)) {
+            let name = new.name.clone().unwrap_or(format!("c{position}"));
+            differences.extend(type_change::between(&name, &old.r#type, &new.r#type));
         }
+        let effects =
+            differences
+                .iter()
+                .enumerate()
+                .map(|(index, difference)| match difference.kind {
+                    Kind::Added {
+                        shifts_others: false,
+                        ..
+                    } if index < in_result => Effect::FieldsAppended,
+                    Kind::Added { .. } => Effect::FieldsInserted,
+                    _ => Effect::Breaking,
+                });
+        let effect = match old.argument.len() == new.argument.len() {
+            true => effects.max().unwrap_or(Effect::Harmless),
+            false => Effect::Breaking,
+        };
+        let mut change = Self::new("change", &new.name, effect, new.brief_signature());
+        if old.brief_signature() != new.brief_signature() {
+            change.lines.push(format!("was {}", old.brief_signature()));
+        }
+        let fields = differences
+            .iter()
+            .filter(|difference| difference.is_in_record());
+        change.lines.extend(fields.map(ToString::to_string));
         for ((option, old), (_, new)) in std::iter::zip(old.options(), new.options()) {
             if old != new {
                 change.lines.push(format!("{option} {new}, was {old}"));
@@ -171,6 +203,14 @@ fn needs(call: &Call, function: &str, is_removed: bool) -> bool {
         || is_removed && asks_version
 }
 
+/// The first element of what `NAME_stamped` returns is the result.
+fn takes_field_by_number(call: &Call, function: &str) -> bool {
+    let is_stamped = call.function == helpers::stamped(function);
+    let mut elements = call.elements.iter().skip(usize::from(is_stamped));
+    (is_stamped || call.function == function)
+        && elements.any(|element| element.parse::<u32>().is_ok())
+}
+
 fn wire_note(before: &Build, after: &Build) -> Option<String> {
     if after.uses(Wire::Released) {
         return Some(NATIVE_NOTE.to_owned());
@@ -197,6 +237,7 @@ impl fmt::Display for Plan {
             match change.effect {
                 Effect::Harmless => {}
                 Effect::FieldsAppended => lines.push(APPENDED_NOTE.to_owned()),
+                Effect::FieldsInserted => lines.push(INSERTED_NOTE.to_owned()),
                 Effect::Breaking => lines.push("this breaks its callers".to_owned()),
             }
             if !change.dependants.is_empty() {

@@ -1,80 +1,199 @@
-//! Whether a type is still what its callers expect.
+//! How a type differs from what its callers expect, field by field.
 
-use std::cmp::Ordering;
+use std::fmt;
 
 use crate::work::sql::type_name::TypeName;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TypeChange {
-    None,
-    /// At any depth. ClickHouse converts named tuples by name, so it drops the new fields.
-    FieldsAppended,
-    Other,
+#[derive(Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// Such as `result.card.expiry`.
+    path: String,
+    pub kind: Kind,
 }
 
-pub fn between(old: &str, new: &str) -> TypeChange {
-    compare(&TypeName::parse(old), &TypeName::parse(new))
+#[derive(Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// ClickHouse converts named tuples by name, so callers that lack it are served as before.
+    Added {
+        type_name: String,
+        /// An older field comes after it, and so has a new number.
+        shifts_others: bool,
+    },
+    Removed,
+    Moved,
+    Retyped {
+        old: String,
+        new: String,
+    },
 }
 
-fn compare(old: &TypeName, new: &TypeName) -> TypeChange {
-    let is_record = old.family == "Tuple" && old.parameters.iter().all(|it| it.field.is_some());
-    let own = match new.parameters.len().cmp(&old.parameters.len()) {
-        _ if (&old.field, &old.family) != (&new.field, &new.family) => TypeChange::Other,
-        Ordering::Equal => TypeChange::None,
-        Ordering::Greater if is_record => TypeChange::FieldsAppended,
-        _ => TypeChange::Other,
+pub fn between(name: &str, old: &str, new: &str) -> Vec<Difference> {
+    let mut found = Vec::new();
+    compare(
+        name,
+        &TypeName::parse(old),
+        &TypeName::parse(new),
+        &mut found,
+    );
+    found
+}
+
+fn compare(path: &str, old: &TypeName, new: &TypeName, found: &mut Vec<Difference>) {
+    let is_alike = old.family == new.family && old.parameters.len() == new.parameters.len();
+    if old.is_record() && new.is_record() {
+        compare_records(path, &old.parameters, &new.parameters, found);
+    } else if is_alike && !old.is_record() && !new.is_record() && holds_record(old) {
+        for (old, new) in std::iter::zip(&old.parameters, &new.parameters) {
+            compare(path, old, new, found);
+        }
+    } else if (&old.family, &old.parameters) != (&new.family, &new.parameters) {
+        let (path, old, new) = (path.to_owned(), old.brief(), new.brief());
+        found.push(Difference {
+            path,
+            kind: Kind::Retyped { old, new },
+        });
+    }
+}
+
+fn compare_records(path: &str, old: &[TypeName], new: &[TypeName], found: &mut Vec<Difference>) {
+    let position = |fields: &[TypeName], wanted: &TypeName| {
+        fields.iter().position(|it| it.field == wanted.field)
     };
-    std::iter::zip(&old.parameters, &new.parameters)
-        .map(|(old, new)| compare(old, new))
-        .fold(own, Ord::max)
+    let path_of =
+        |field: &TypeName| format!("{path}.{}", field.field.as_deref().unwrap_or_default());
+    let difference = |field, kind| Difference {
+        path: path_of(field),
+        kind,
+    };
+    let mut last_position = 0;
+    for field in old {
+        let Some(position) = position(new, field) else {
+            found.push(difference(field, Kind::Removed));
+            continue;
+        };
+        found.extend((position < last_position).then(|| difference(field, Kind::Moved)));
+        last_position = last_position.max(position);
+        compare(&path_of(field), field, &new[position], found);
+    }
+    for (index, field) in new
+        .iter()
+        .enumerate()
+        .filter(|(_, field)| position(old, field).is_none())
+    {
+        let (type_name, shifts_others) = (field.brief(), index < last_position);
+        found.push(difference(
+            field,
+            Kind::Added {
+                type_name,
+                shifts_others,
+            },
+        ));
+    }
+}
+
+fn holds_record(name: &TypeName) -> bool {
+    name.is_record() || name.parameters.iter().any(holds_record)
+}
+
+impl Difference {
+    /// Whether it is about a field, and not about a whole argument or result.
+    pub fn is_in_record(&self) -> bool {
+        self.path.contains('.')
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = &self.path;
+        match &self.kind {
+            Kind::Added { type_name, .. } => write!(out, "adds {path} {type_name}"),
+            Kind::Removed => write!(out, "removes {path}"),
+            Kind::Moved => write!(out, "moves {path}"),
+            Kind::Retyped { old, new } => write!(out, "retypes {path} from {old} to {new}"),
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::TypeChange::{FieldsAppended, None, Other};
-    use super::between;
+    use super::{Kind, between};
 
     #[test]
-    fn only_named_fields_at_the_end_are_appended() {
+    fn each_difference_names_its_field() {
         for (old, new, expected) in [
-            ("UInt8", "UInt8", None),
-            ("Map(String,UInt8)", " Map( String,\n UInt8 )", None),
-            ("UInt8", "UInt16", Other),
-            ("UInt8", "Nullable(UInt8)", Other),
-            ("Tuple(a UInt8)", "Tuple(a UInt8, b String)", FieldsAppended),
+            ("Map(String,UInt8)", " Map( String,\n UInt8 )", ""),
+            (
+                "UInt8",
+                "Nullable(UInt8)",
+                "retypes r from UInt8 to Nullable(UInt8)",
+            ),
             (
                 "Tuple(`a, b` Date)",
                 "Tuple(`a, b` Date, c Date)",
-                FieldsAppended,
+                "adds r.c Date",
             ),
             (
-                "Array(Tuple(a Date))",
-                "Array(Tuple(a Date, b Date))",
-                FieldsAppended,
+                "Tuple(a UInt8)",
+                "Tuple(b String, a UInt8)",
+                "adds r.b String, shifting",
             ),
             (
-                "Tuple(r Tuple(a Date), v Date)",
-                "Tuple(r Tuple(a Date, b Date), v Date)",
-                FieldsAppended,
+                "Tuple(m Map(String, Array(Tuple(a Date, z Date))), v Date)",
+                "Tuple(m Map(String, Array(Tuple(a Date, k Tuple(x Date), z Date))), v Date)",
+                "adds r.m.k Tuple(...), shifting",
             ),
-            ("Tuple(a UInt8)", "Tuple(b String, a UInt8)", Other),
-            ("Tuple(a UInt8)", "Tuple(b UInt8)", Other),
-            ("Tuple(a UInt8)", "Tuple(a UInt16, b String)", Other),
-            ("Tuple(a UInt8, b String)", "Tuple(a UInt8)", Other),
             (
-                "Tuple(Decimal(9, 2))",
-                "Tuple(Decimal(9, 2), String)",
-                Other,
+                "Tuple(a UInt8)",
+                "Tuple(b UInt8)",
+                "removes r.a; adds r.b UInt8",
             ),
-            ("Enum8('a' = 1)", "Enum8('a' = 1, 'b' = 2)", Other),
-            ("Enum8('a  b' = 1)", "Enum8('a b' = 1)", Other),
+            (
+                "Tuple(a Date, b Date)",
+                "Tuple(b Date, a Date)",
+                "moves r.b",
+            ),
+            (
+                "Tuple(t Tuple(a Nullable(Int32)))",
+                "Tuple(t Tuple(a Nullable(Int64)))",
+                "retypes r.t.a from Nullable(Int32) to Nullable(Int64)",
+            ),
+            (
+                "Tuple(t Tuple(a Date))",
+                "Tuple(t Array(Tuple(a Date)))",
+                "retypes r.t from Tuple(...) to Array(Tuple(...))",
+            ),
+            (
+                "Tuple(a Date)",
+                "Tuple(Date)",
+                "retypes r from Tuple(...) to Tuple(Date)",
+            ),
+            (
+                "Tuple(Date)",
+                "Tuple(Date, String)",
+                "retypes r from Tuple(Date) to Tuple(Date, String)",
+            ),
+            (
+                "Enum8('a  b' = 1)",
+                "Enum8('a b' = 1)",
+                "retypes r from Enum8('a  b' = 1) to Enum8('a b' = 1)",
+            ),
             (
                 r"Tuple(e Enum8('\')' = 1))",
                 r"Tuple(e Enum8('\')' = 1), f Date)",
-                FieldsAppended,
+                "adds r.f Date",
             ),
         ] {
-            assert_eq!(between(old, new), expected, "{old} to {new}");
+            let lines =
+                between("r", old, new)
+                    .into_iter()
+                    .map(|difference| match difference.kind {
+                        Kind::Added {
+                            shifts_others: true,
+                            ..
+                        } => format!("{difference}, shifting"),
+                        _ => difference.to_string(),
+                    });
+            assert_eq!(Vec::from_iter(lines).join("; "), expected, "{old} to {new}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Writes a new project from the templates.
 
+mod message;
 mod name;
 mod running;
 mod source;
@@ -12,10 +13,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+pub use message::{Framing, OwnMessage};
 pub use name::Name;
 pub use running::RunningKit;
 pub use source::KitSource;
-use templates::{ESSENTIAL, OPTIONAL, TESTED_LOCK, Template};
+use templates::{ESSENTIAL, OPTIONAL, ProjectFile, SHOP, TESTED_LOCK, fill};
 
 use crate::system::notice;
 use crate::system::process::output_of;
@@ -30,7 +32,12 @@ pub struct LeftOut {
 }
 
 /// Changes no file that exists, and writes nothing if one is in the way of the Rust package.
-pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<Vec<LeftOut>> {
+pub fn create(
+    directory: &Path,
+    name: &Name,
+    source: &KitSource,
+    message: Option<&OwnMessage>,
+) -> Result<Vec<LeftOut>> {
     ensure!(
         directory.is_dir() || !directory.exists(),
         "{} is not a directory",
@@ -39,9 +46,33 @@ pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<Vec<L
     let lock = registry_packages()?;
     name.ensure_free(lock.iter().filter_map(|package| package["name"].as_str()))?;
     let dependencies = source.dependencies()?;
-    let paths = |templates: &'static [Template]| templates.iter().map(|(path, _)| *path);
+    let snake_name = name.as_str().replace('-', "_");
+    let values = [
+        ("NAME", name.as_str()),
+        ("SNAKE_NAME", &snake_name),
+        ("DEPENDENCIES", &dependencies),
+    ];
+    let mut example = match message {
+        Some(message) => message.files(&snake_name)?,
+        None => fill(SHOP, &values),
+    };
+    // The user's schema may be where the project wants it already.
+    example.retain(|(path, content)| {
+        !(path.starts_with("proto/")
+            && fs::read(directory.join(path)).is_ok_and(|it| it == *content))
+    });
+    let mut parts = Vec::new();
+    for part in &OPTIONAL {
+        let mut files = fill(part.files, &values);
+        files.extend(example.extract_if(.., |(path, _)| {
+            part.directory
+                .is_some_and(|it| Path::new(path).starts_with(it))
+        }));
+        parts.push((part, files));
+    }
+    let mut chosen = [fill(ESSENTIAL, &values), example].concat();
 
-    let taken = obstacles(directory, paths(ESSENTIAL).chain([LOCK_FILE]));
+    let taken = obstacles(directory, paths(&chosen).chain([LOCK_FILE]));
     ensure!(
         taken.is_empty(),
         "{} already has {taken}; nothing was written. \
@@ -49,35 +80,35 @@ pub fn create(directory: &Path, name: &Name, source: &KitSource) -> Result<Vec<L
         directory.display(),
         directory.join("functions").display()
     );
-    let (mut chosen, mut left_out) = (ESSENTIAL.to_vec(), Vec::new());
-    for part in OPTIONAL {
+    let mut left_out = Vec::new();
+    for (part, files) in parts {
         let taken = match part.directory {
             Some(own) => obstacles(directory, [own]),
-            None => obstacles(directory, paths(part.files)),
+            None => obstacles(directory, paths(&files)),
         };
         if taken.is_empty() {
-            chosen.extend(part.files);
+            chosen.extend(files);
         } else {
             let advice = part.advice.trim_end();
             left_out.push(LeftOut { taken, advice });
         }
     }
 
-    for (path, template) in chosen {
-        let text = template
-            .replace("@NAME@", name.as_str())
-            .replace("@SNAKE_NAME@", &name.as_str().replace('-', "_"))
-            .replace("@DEPENDENCIES@", &dependencies);
-        write_new(&directory.join(path), &text)?;
+    for (path, content) in chosen {
+        write_new(&directory.join(path), &content)?;
     }
     let lock = toml::toml! { version = 4 package = lock };
-    write_new(&directory.join(LOCK_FILE), &lock.to_string())?;
+    write_new(&directory.join(LOCK_FILE), lock.to_string().as_bytes())?;
     Ok(left_out)
 }
 
-fn write_new(path: &Path, text: &str) -> Result<()> {
+fn paths(files: &[ProjectFile]) -> impl Iterator<Item = &str> {
+    files.iter().map(|(path, _)| path.as_str())
+}
+
+fn write_new(path: &Path, content: &[u8]) -> Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
-        .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()))
+        .and_then(|()| File::create_new(path)?.write_all(content))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 /// Names that cargo, dbt or the project's other files have a use for.
-const RESERVED: [&str; 12] = [
+const RESERVED: [&str; 13] = [
     "build",
+    "clickhouse-udf-build",
     "clickhouse-udf-kit",
     "clickhouse-udf-macros",
     "clickhouse-udf-sdk",

@@ -8,6 +8,7 @@ use toml::Value;
 
 pub(super) const KIT: &str = env!("CARGO_PKG_NAME");
 const SDK: &str = "clickhouse-udf-sdk";
+const BUILD: &str = "clickhouse-udf-build";
 const MACROS: &str = "clickhouse-udf-macros";
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CRATES_IO: &str = "registry+https://github.com/rust-lang/crates.io-index";
@@ -18,7 +19,7 @@ pub enum KitSource {
         url: String,
         rev: Option<String>,
     },
-    /// A checkout, the kit's crate in one, or that crate unpacked beside the other two.
+    /// A checkout, the kit's crate in one, or that crate unpacked beside the others.
     Path(PathBuf),
 }
 
@@ -52,12 +53,12 @@ impl KitSource {
 
     /// The lines under `[workspace.dependencies]`.
     pub(super) fn dependencies(&self) -> Result<String> {
-        let both = |source: String| lines(&source, &source);
+        let all = |source: String| lines([&source; 3]);
         match self {
-            Self::CratesIo => Ok(both(format!("version = \"{VERSION}\""))),
+            Self::CratesIo => Ok(all(format!("version = \"{VERSION}\""))),
             Self::Git { url, rev } => {
                 let url = Value::from(url.as_str());
-                Ok(both(match rev {
+                Ok(all(match rev {
                     Some(rev) => format!("git = {url}, rev = {}", Value::from(rev.as_str())),
                     None => format!("git = {url}"),
                 }))
@@ -89,8 +90,10 @@ impl KitSource {
 }
 
 /// The project's `xtask` asks for the kit's one feature when it needs it.
-fn lines(kit: &str, sdk: &str) -> String {
-    format!("{KIT} = {{ {kit}, default-features = false }}\n{SDK} = {{ {sdk} }}")
+fn lines([kit, sdk, build]: [&String; 3]) -> String {
+    format!(
+        "{KIT} = {{ {kit}, default-features = false }}\n{SDK} = {{ {sdk} }}\n{BUILD} = {{ {build} }}"
+    )
 }
 
 fn path_dependencies(directory: &Path) -> Option<String> {
@@ -101,19 +104,18 @@ fn path_dependencies(directory: &Path) -> Option<String> {
         exists.then(|| format!("path = {shown}"))
     };
     let checkout = |root: &Path| {
-        Some(lines(
-            &source(root.join("xtask"))?,
-            &source(root.join("udf/sdk"))?,
-        ))
+        let [kit, sdk, build] =
+            ["xtask", "udf/sdk", "udf/build"].map(|path| source(root.join(path)));
+        Some(lines([&kit?, &sdk?, &build?]))
     };
-    // The packaged SDK asks the registry for its macros.
+    // The packaged crates ask the registry for each other.
     let unpacked = |root: &Path| {
-        let [kit, sdk, macros] =
-            [KIT, SDK, MACROS].map(|name| source(root.join(format!("{name}-{VERSION}"))));
+        let [kit, sdk, build, macros] =
+            [KIT, SDK, BUILD, MACROS].map(|name| source(root.join(format!("{name}-{VERSION}"))));
+        let (build, macros) = (build?, macros?);
         Some(format!(
-            "{}\n\n[patch.crates-io]\n{MACROS} = {{ {} }}",
-            lines(&kit?, &sdk?),
-            macros?
+            "{}\n\n[patch.crates-io]\n{BUILD} = {{ {build} }}\n{MACROS} = {{ {macros} }}",
+            lines([&kit?, &sdk?, &build])
         ))
     };
     let mut roots = directory.ancestors().take(2);

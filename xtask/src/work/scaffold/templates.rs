@@ -3,10 +3,33 @@
 /// A file's path in the project, and its text.
 pub type Template = (&'static str, &'static str);
 
+/// A file's path in the project, and its content.
+pub type ProjectFile = (String, Vec<u8>);
+
+/// Puts each value in the place of its `@KEY@`, in one pass, since a value may be the user's text.
+pub fn fill(templates: &[Template], values: &[(&str, &str)]) -> Vec<ProjectFile> {
+    let fill = |mut rest: &str| {
+        let mut text = String::new();
+        while let Some((before, after)) = rest.split_once('@') {
+            let found = values.iter().find_map(|(key, value)| {
+                Some((*value, after.strip_prefix(key)?.strip_prefix('@')?))
+            });
+            let value;
+            (value, rest) = found.unwrap_or(("@", after));
+            text.extend([before, value]);
+        }
+        text + rest
+    };
+    templates
+        .iter()
+        .map(|(path, text)| (fill(path), fill(text).into_bytes()))
+        .collect()
+}
+
 /// What a project can do without, and so an existing repository may have its own of.
 pub struct OptionalPart {
     pub files: &'static [Template],
-    /// A directory that the part needs to itself.
+    /// A directory that the part needs to itself. The example's files in it are left out with it.
     pub directory: Option<&'static str>,
     /// What to do when it is left out.
     pub advice: &'static str,
@@ -28,12 +51,36 @@ pub const TESTED_LOCK: &str = include_str!("../../../templates/tested.lock");
 pub const ESSENTIAL: &[Template] = templates![
     "Cargo.toml.in" => "Cargo.toml",
     "build.rs",
-    "proto/shop/v1/order.proto",
-    "src/main.rs",
-    "tests/sql/order_total.slt",
     "xtask/Cargo.toml.in" => "xtask/Cargo.toml",
     "xtask/src/main.rs",
 ];
+
+/// The example of a project that is not made around the user's own message.
+pub const SHOP: &[Template] = templates![
+    "dbt/models/order_totals.sql",
+    "dbt/models/schema.yml",
+    "dbt/scenarios/orders/01-placed/expected/order_totals.jsonl",
+    "dbt/scenarios/orders/01-placed/shop.orders.jsonl",
+    "dbt/sources/shop.sql",
+    "proto/shop/v1/order.proto",
+    "src/main.rs",
+    "tests/sql/order_total.slt",
+];
+
+/// Their paths have placeholders too.
+pub const AROUND_A_MESSAGE: &[Template] = templates![
+    "message/errors.sql" => "dbt/models/@FUNCTION@_errors.sql",
+    "message/expand_fields.sql" => "dbt/macros/expand_fields.sql",
+    "message/fields.sql" => "dbt/models/@FUNCTION@_fields.sql",
+    "message/main.rs" => "src/main.rs",
+    "message/rows.jsonl" => "dbt/scenarios/sample/01-received/app.raw_@FUNCTION@.jsonl",
+    "message/schema.yml" => "dbt/models/schema.yml",
+    "message/source.sql" => "dbt/sources/app.sql",
+    "message/test.slt" => "tests/sql/@FUNCTION@.slt",
+];
+
+/// ClickHouse's functions whose names a function in snake case could have, a line each.
+pub const BUILT_IN_NAMES: &str = include_str!("../../../templates/message/built-in-names.txt");
 
 pub const OPTIONAL: [OptionalPart; 6] = [
     OptionalPart {
@@ -58,14 +105,7 @@ pub const OPTIONAL: [OptionalPart; 6] = [
         ),
     },
     OptionalPart {
-        files: templates![
-            "dbt/dbt_project.yml",
-            "dbt/models/order_totals.sql",
-            "dbt/models/schema.yml",
-            "dbt/scenarios/orders/01-placed/expected/order_totals.jsonl",
-            "dbt/scenarios/orders/01-placed/shop.orders.jsonl",
-            "dbt/sources/shop.sql",
-        ],
+        files: templates!["dbt/dbt_project.yml"],
         directory: Some("dbt"),
         advice: "the dbt example is left out, so `test-dbt` needs a scenario of your own",
     },

@@ -25,6 +25,24 @@ impl TypeName {
             parameters: items.into_iter().map(Self::parse).collect(),
         }
     }
+
+    /// Whether it is a `Tuple` whose elements have names.
+    pub fn is_record(&self) -> bool {
+        self.family == "Tuple" && self.parameters.iter().all(|it| it.field.is_some())
+    }
+
+    /// Without its own field's name, and with `...` for the fields of each record.
+    pub fn brief(&self) -> String {
+        match &self.parameters[..] {
+            [] => self.family.clone(),
+            _ if self.is_record() => "Tuple(...)".to_owned(),
+            parameters => format!(
+                "{}({})",
+                self.family,
+                Vec::from_iter(parameters.iter().map(Self::brief)).join(", ")
+            ),
+        }
+    }
 }
 
 /// `at Map(String, UInt8)` is the words `at` and `Map`, and the items `String` and `UInt8`.

@@ -62,15 +62,20 @@ pub(crate) fn convert<'a>(
             output.push(input[0].into());
             convert(from, to, &input[1..], items as usize, output)?;
         }
-        (Tuple(from), Tuple(to)) if from.len() == to.len() => {
+        (Tuple(from), Tuple(to)) if from.len() == to.len() || is_subset(from, to) => {
             for (position, (name, element)) in to.iter().enumerate() {
                 // The server matches elements by name when both tuples have names.
-                let source = if name.is_empty() || from[position].0.is_empty() {
-                    position
+                let source = if name.is_empty() || from[0].0.is_empty() {
+                    Some(position)
                 } else {
-                    from.iter()
-                        .position(|(other, _)| other == name)
-                        .ok_or(Refusal::Unsure)?
+                    from.iter().position(|(other, _)| other == name)
+                };
+                let Some(source) = source else {
+                    if from.len() == to.len() {
+                        return Err(Refusal::Unsure);
+                    }
+                    push_defaults(element, rows, output)?;
+                    continue;
                 };
                 let start: usize = from[..source]
                     .iter()
@@ -87,6 +92,37 @@ pub(crate) fn convert<'a>(
             }
         }
         _ => return Err(Refusal::Unsure),
+    }
+    Ok(())
+}
+
+/// Whether a named tuple only lacks fields, as one does that was stored before they were added.
+fn is_subset(from: &[(Vec<u8>, DataType)], to: &[(Vec<u8>, DataType)]) -> bool {
+    let is_kept = |(name, _): &(Vec<u8>, _)| !name.is_empty() && to.iter().any(|it| it.0 == *name);
+    !from.is_empty() && from.iter().all(is_kept)
+}
+
+/// Adds a column of the type's default, as the server does for a field that a tuple lacks.
+fn push_defaults(
+    to: &DataType,
+    rows: usize,
+    output: &mut Vec<Cow<'_, [u8]>>,
+) -> Result<(), Refusal> {
+    match to {
+        // Zero bytes are not their defaults.
+        DataType::Scalar(Scalar::Enum { .. } | Scalar::Date32) => return Err(Refusal::Unsure),
+        DataType::Scalar(scalar) => output.push(vec![0; rows * scalar.width().unwrap_or(1)].into()),
+        DataType::Nullable(inner) => {
+            output.push(vec![1; rows].into());
+            push_defaults(inner, rows, output)?;
+        }
+        DataType::Array(item) => {
+            output.push(vec![0; rows * 8].into());
+            output.extend(vec![Cow::default(); item.streams()]);
+        }
+        DataType::Tuple(elements) => {
+            (elements.iter()).try_for_each(|(_, element)| push_defaults(element, rows, output))?;
+        }
     }
     Ok(())
 }

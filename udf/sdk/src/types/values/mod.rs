@@ -58,8 +58,6 @@ mod decimal;
 pub(crate) mod derived;
 mod identifiers;
 mod numbers;
-#[cfg(feature = "prost")]
-mod proto;
 mod strings;
 #[cfg(feature = "ethnum")]
 mod wide;
@@ -72,8 +70,6 @@ pub use collections::Pairs;
 pub(crate) use dates::{DATE32_DAYS, SECONDS_PER_DAY};
 pub use dates::{Date, Date32, DateTime, DateTime64};
 pub use decimal::Decimal;
-#[cfg(feature = "prost")]
-pub use proto::Proto;
 pub use strings::{Bytes, Formatted};
 #[cfg(feature = "ethnum")]
 pub use wide::Decimal256;
@@ -97,7 +93,8 @@ use crate::types::streams::{Stream, end_array};
 /// | `chrono::DateTime<Utc>`, `time::OffsetDateTime` | `DateTime64(9, 'UTC')` |
 /// | `uuid::Uuid` | `UUID` |
 /// | `Ipv4Addr`; `Ipv6Addr`, `IpAddr` | `IPv4`; `IPv6` |
-/// | `Proto<T>` | `String` that holds a protobuf message |
+/// | [`Proto<T>`](crate::Proto), [`Confluent<T>`](crate::Confluent) | `String` that holds a protobuf message |
+/// | a [generated message](crate::messages) | `Tuple` |
 /// | `Option<T>` | `Nullable(T)` |
 /// | `Vec<T>`, `HashSet<T>`, `BTreeSet<T>` | `Array(T)` |
 /// | `HashMap<K, V>`, `BTreeMap<K, V>`, [`Pairs<K, V>`] | `Map(K, V)` |
@@ -124,7 +121,7 @@ use crate::types::streams::{Stream, end_array};
     label = "no SQL type",
     note = "use a sized number such as u64, bool, &str, &[u8], or an Option, Vec, map or tuple of them",
     note = "for your own type, add #[derive(Record)] or #[derive(Enum)], or implement `Argument`",
-    note = "for a protobuf message, take `Proto<{Self}>`, with the feature `prost`",
+    note = "for a message of prost's, take `Proto<{Self}>`, with the feature `prost`",
     note = "types of chrono, time, uuid and ethnum need the feature of that name in clickhouse-udf-sdk"
 )]
 pub trait Argument<'a>: Sized {
@@ -182,7 +179,7 @@ pub trait Argument<'a>: Sized {
     label = "no SQL type",
     note = "use a sized number such as u64, bool, String, Bytes, or an Option, Vec, map, tuple or Result of them",
     note = "for your own type, add #[derive(Record)] or #[derive(Enum)], or implement `Output`",
-    note = "return a protobuf message as its bytes with `Proto<T>`, or copy its fields into a Record, a Timestamp into a `DateTime64`",
+    note = "return a message of prost's as its bytes with `Proto<T>`; those that clickhouse-udf-build generates are records",
     note = "types of chrono, time, uuid and ethnum need the feature of that name in clickhouse-udf-sdk"
 )]
 pub trait Output {

@@ -3,7 +3,7 @@ use std::fmt::{self, Display, Write};
 use std::ops::{Deref, DerefMut};
 
 use crate::types::sql_type::Type;
-use crate::types::streams::{Stream, push_string, push_varint};
+use crate::types::streams::{Stream, push_measured, push_string};
 use crate::{Argument, Error, Output};
 
 /// An owned `String` of any bytes. A bare `Vec<u8>` is an `Array(UInt8)`.
@@ -119,20 +119,10 @@ impl<T: Display> Output for Formatted<T> {
 
     #[inline]
     fn write_sql(&self, streams: &mut [Vec<u8>]) -> Result<(), Error> {
-        let stream = &mut streams[0];
-        // One byte is kept for the length, which is enough for most strings.
-        stream.push(0);
-        let start = stream.len();
-        write!(Appender(stream), "{}", self.0).map_err(Error::new)?;
-        match stream.len() - start {
-            short @ ..0x80 => stream[start - 1] = short as u8,
-            long => {
-                let mut prefix = Vec::new();
-                push_varint(&mut prefix, long);
-                stream.splice(start - 1..start, prefix);
-            }
-        }
-        Ok(())
+        push_measured(&mut streams[0], |stream| {
+            write!(Appender(stream), "{}", self.0)
+        })
+        .map_err(Error::new)
     }
 }
 

@@ -1,0 +1,192 @@
+//! From the resolver's descriptors to the model.
+
+use std::collections::HashMap;
+
+use prost_reflect::{DescriptorPool, FileDescriptor, MessageDescriptor};
+use prost_types::FieldDescriptorProto;
+use prost_types::field_descriptor_proto::{Label as WrittenLabel, Type};
+
+use super::features::{FieldFeatures, Presence};
+use super::model::{Enum, Field, Kind, Label, Message, Oneof, Scalar, Schema};
+
+struct Resolver<'a> {
+    features: &'a FieldFeatures,
+    /// Of messages and enums, by full name.
+    positions: HashMap<String, usize>,
+    /// By the file's name and the path within it.
+    comments: HashMap<(String, Vec<i32>), String>,
+}
+
+pub fn model(pool: &DescriptorPool, features: &FieldFeatures) -> Schema {
+    let messages = Vec::from_iter(pool.all_messages().filter(|it| !it.is_map_entry()));
+    let message_names = messages.iter().map(|it| it.full_name().to_owned());
+    let enum_names = pool.all_enums().map(|it| it.full_name().to_owned());
+    let resolver = Resolver {
+        features,
+        positions: message_names.zip(0..).chain(enum_names.zip(0..)).collect(),
+        comments: pool.files().flat_map(|file| comments(&file)).collect(),
+    };
+    let enums = pool.all_enums().map(|enumeration| {
+        let file = enumeration.parent_file();
+        let written = enumeration.enum_descriptor_proto().value.iter().zip(0..);
+        let values = written.map(|(value, position)| {
+            let comment = resolver.comment(&file, &[enumeration.path(), &[2, position]].concat());
+            (value.name().to_owned(), value.number(), comment)
+        });
+        Enum {
+            name: enumeration.full_name().to_owned(),
+            comment: resolver.comment(&file, enumeration.path()),
+            values: values.collect(),
+            is_built_in: is_built_in(&file),
+        }
+    });
+    Schema {
+        messages: messages.iter().map(|it| resolver.message(it)).collect(),
+        enums: enums.collect(),
+    }
+}
+
+impl Resolver<'_> {
+    fn message(&self, message: &MessageDescriptor) -> Message {
+        let file = message.parent_file();
+        let written = message.descriptor_proto().field.iter();
+        let fields = written
+            .filter_map(|it| message.get_field(it.number() as u32))
+            .map(|it| Field {
+                comment: self.comment(&file, it.path()),
+                default: it.kind().as_message().is_none().then(|| it.default_value()),
+                ..self.field(it.full_name(), it.field_descriptor_proto(), it.kind())
+            });
+        let extensions = message
+            .extensions()
+            .filter(|_| !is_built_in(&file))
+            .map(|it| {
+                let field = self.field(it.full_name(), it.field_descriptor_proto(), it.kind());
+                Field {
+                    name: it.full_name().to_owned(),
+                    label: if field.label == Label::Implicit {
+                        Label::Optional
+                    } else {
+                        field.label
+                    },
+                    ..field
+                }
+            });
+        // That of a proto3 `optional` has no members in the model.
+        let oneofs = message.oneofs().map(|oneof| Oneof {
+            name: oneof.name().to_owned(),
+            comment: self.comment(&file, oneof.path()),
+        });
+        Message {
+            name: message.full_name().to_owned(),
+            package: message.package_name().to_owned(),
+            comment: self.comment(&file, message.path()),
+            fields: fields.collect(),
+            oneofs: oneofs.collect(),
+            extensions: extensions.collect(),
+            indexes: Some(indexes(message))
+                .filter(|it| *it != [0])
+                .unwrap_or_default(),
+            is_built_in: is_built_in(&file),
+        }
+    }
+
+    fn field(
+        &self,
+        full_name: &str,
+        written: &FieldDescriptorProto,
+        kind: prost_reflect::Kind,
+    ) -> Field {
+        let (features, json_name) = self.features[full_name].clone();
+        let entry = kind.as_message().filter(|it| it.is_map_entry());
+        let own_kind = match entry {
+            Some(entry) => self.kind(&entry.map_entry_value_field().kind()),
+            None => match self.kind(&kind) {
+                Kind::Message(message)
+                    if features.is_delimited || written.r#type() == Type::Group =>
+                {
+                    Kind::Group(message)
+                }
+                other => other,
+            },
+        };
+        let key = entry.map(|entry| self.kind(&entry.map_entry_key_field().kind()));
+        let label = match (key, written.oneof_index, features.presence) {
+            (Some(Kind::Scalar(key)), _, presence) => Label::Map {
+                key,
+                has_presence: presence != Presence::Implicit,
+            },
+            _ if written.label() == WrittenLabel::Repeated => {
+                match features.is_packed && own_kind.can_be_packed() {
+                    true => Label::Packed,
+                    false => Label::Repeated,
+                }
+            }
+            (_, Some(oneof), _) if !written.proto3_optional() => Label::Member(oneof as usize),
+            (.., Presence::Required) => Label::Required,
+            (.., Presence::Implicit) if own_kind.message().is_none() => Label::Implicit,
+            _ => Label::Optional,
+        };
+        Field {
+            name: written.name().to_owned(),
+            json_name,
+            number: written.number() as u32,
+            label,
+            kind: own_kind,
+            comment: String::new(),
+            written_default: written.default_value.clone(),
+            default: None,
+        }
+    }
+
+    fn kind(&self, kind: &prost_reflect::Kind) -> Kind {
+        macro_rules! scalars {
+            ($($name:ident)*) => {
+                match kind {
+                    $(prost_reflect::Kind::$name => Kind::Scalar(Scalar::$name),)*
+                    prost_reflect::Kind::Enum(it) => Kind::Enum(self.positions[it.full_name()]),
+                    prost_reflect::Kind::Message(it) => Kind::Message(self.positions[it.full_name()]),
+                }
+            };
+        }
+        scalars!(Bool Int32 Int64 Uint32 Uint64 Sint32 Sint64 Fixed32 Fixed64 Sfixed32 Sfixed64 Float Double String Bytes)
+    }
+
+    fn comment(&self, file: &FileDescriptor, path: &[i32]) -> String {
+        let key = (file.name().to_owned(), path.to_vec());
+        self.comments.get(&key).cloned().unwrap_or_default()
+    }
+}
+
+/// The comment before each thing, and the one on its line.
+fn comments(file: &FileDescriptor) -> Vec<((String, Vec<i32>), String)> {
+    let locations = file.file_descriptor_proto().source_code_info.iter();
+    let comments = locations
+        .flat_map(|it| &it.location)
+        .filter_map(|location| {
+            let lines = location
+                .leading_comments()
+                .lines()
+                .chain(location.trailing_comments().lines());
+            let text = Vec::from_iter(lines.map(|line| line.trim_start_matches(['/', '*']).trim()))
+                .join("\n");
+            let key = (file.name().to_owned(), location.path.clone());
+            (!text.trim().is_empty()).then(|| (key, text.trim().to_owned()))
+        });
+    comments.collect()
+}
+
+/// The entries of maps are not in the file's text, so Confluent doesn't count them.
+fn indexes(message: &MessageDescriptor) -> Vec<u32> {
+    let (mut indexes, siblings) = match message.parent_message() {
+        Some(parent) => (indexes(&parent), Vec::from_iter(parent.child_messages())),
+        None => (Vec::new(), Vec::from_iter(message.parent_file().messages())),
+    };
+    let before = siblings.iter().take_while(|sibling| *sibling != message);
+    indexes.push(before.filter(|it| !it.is_map_entry()).count() as u32);
+    indexes
+}
+
+fn is_built_in(file: &FileDescriptor) -> bool {
+    file.package_name().starts_with("google.protobuf")
+}

@@ -1,0 +1,5 @@
+mod bad_bytes;
+mod cells;
+mod google;
+mod support;
+mod values;

@@ -1,0 +1,104 @@
+//! The values that random messages don't reach, and functions of a user's own.
+
+use crate::support::{fails, gives};
+
+#[test]
+fn times_are_cut_to_microseconds_and_null_outside_their_years() {
+    for (time, expected) in [
+        (
+            "1969-12-31T23:59:59.999999999Z",
+            "1969-12-31 23:59:59.999999",
+        ),
+        ("1900-01-01T00:00:00Z", "1900-01-01 00:00:00.000000"),
+        ("2299-12-31T23:59:59.999999Z", "2299-12-31 23:59:59.999999"),
+        ("1899-12-31T23:59:59.999999Z", "\\N"),
+        ("2300-01-01T00:00:00Z", "\\N"),
+    ] {
+        let cell = format!(r#"{{"@type": "known.Known", "at": "{time}"}}"#);
+        gives(&format!("known({cell}).at"), expected);
+    }
+    gives(
+        r#"known({"@type": "known.Known", "took": "-1.0000019s"}).took"#,
+        "-1000001",
+    );
+}
+
+#[test]
+fn equal_messages_give_equal_maps_and_bytes() {
+    // The entries b and a, in either order.
+    let (ab, ba) = ("0a030a01610a030a0162", "0a030a01620a030a0161");
+    gives(
+        &format!(
+            "DISTINCT maps(x).texts, hex(maps_bytes(maps(x))) \
+             FROM (SELECT unhex(if(number % 2, '{ab}', '{ba}')) AS x FROM numbers_mt(1000)) \
+             SETTINGS max_block_size = 10"
+        ),
+        "{'a':'','b':''}\t0A030A01610A030A0162",
+    );
+}
+
+#[test]
+fn what_nests_too_deep_for_a_type_stays_bytes() {
+    let nested = r#""inner": {"#.repeat(39) + r#""value": 5"# + &"}".repeat(39);
+    let cell = format!(r#"{{"@type": "shapes.Level1", {nested}}}"#);
+    gives(&format!("levels_bytes(levels({cell})) = {cell}"), "1");
+    gives("countSubstrings(toTypeName(levels('')), 'Tuple')", "25");
+}
+
+#[test]
+fn a_subset_has_only_its_fields() {
+    let cell =
+        r#"{"@type": "kinds.v1.Choices", "id": "x", "iban": "DE", "price": {"currency": "EUR"}}"#;
+    gives(
+        &format!("brief({cell}) AS b, tupleNames(b)"),
+        "('iban',('',('',0),false),false,'DE',NULL,NULL,('EUR',0),true)\t\
+         ['how','card','has_card','iban','cash','voucher','price','has_price']",
+    );
+}
+
+#[test]
+fn options_need_no_files() {
+    gives(
+        r#"annotated({"@type": "annotated.User", "email": "a@b", "age": 3})"#,
+        "('a@b',3)",
+    );
+}
+
+#[test]
+fn a_default_is_null_in_sql_and_a_value_in_rust() {
+    let cell = r#"{"@type": "legacy.Order", "id": 1, "[legacy.priority]": 2}"#;
+    gives(
+        &format!("legacy({cell}).note IS NULL, order_defaults({cell})"),
+        "1\tnone \"yet\" -inf [0, 255] Shipped",
+    );
+}
+
+#[test]
+fn a_function_takes_messages_and_returns_them_in_a_record() {
+    gives(
+        "with_total([('EUR', 2), ('EUR', 3)])",
+        "[('EUR',2),('EUR',3),('total',5)]",
+    );
+    let cell = r#"{"@type": "kinds.v1.Choices.Card", "@confluent": 258, "lastDigits": "42"}"#;
+    gives(&format!("hex({cell})"), "00000001020408000A023432");
+    gives(
+        &format!("framed_card({cell}) AS f, frame_card(258, f.card) = {cell}"),
+        "(258,[4,0],('42',('',0),false))\t1",
+    );
+    // The first message of a file has the short form of the indexes.
+    gives("framed_card(unhex('000000000700')).indexes", "[]");
+}
+
+#[test]
+fn a_tuple_that_is_no_message_is_refused() {
+    let brief = |how: &str, iban: &str, voucher: &str| {
+        format!(
+            "brief_bytes(('{how}', ('', ('', 0), false), false, {iban}, NULL, {voucher}, ('', 0), false))"
+        )
+    };
+    gives(&format!("hex({})", brief("iban", "'a'", "NULL")), "1A0161");
+    fails(&brief("", "'a'", "NULL"), "`iban` is set");
+    fails(&brief("cash", "NULL", "NULL"), "`cash`, which is not set");
+    fails(&brief("voucher", "NULL", "'PINK'"), "has no value \"PINK\"");
+    fails("legacy_bytes(legacy(''))", "required field `id` is missing");
+}

@@ -1,0 +1,158 @@
+//! A message in a `String`: bare, or behind Confluent's header.
+
+use std::ops::{Deref, DerefMut};
+
+use super::traits::{Decode, Encode};
+use crate::types::error::fail;
+use crate::types::sql_type::Type;
+use crate::types::streams::{push_measured, push_varint, varint};
+use crate::{Argument, Error, Output};
+
+/// A protobuf message in a `String`: one that `clickhouse-udf-build` generated, or with the feature
+/// `prost`, one of prost's.
+///
+/// Bytes that don't decode fail the query. To handle them, take `Result<Proto<T>, Error>`.
+///
+/// ```
+/// use clickhouse_udf_sdk::{Error, Proto, udf};
+///
+/// #[derive(prost::Message)]
+/// struct Order {
+///     #[prost(string, repeated, tag = "1")]
+///     items: Vec<String>,
+/// }
+///
+/// #[udf]
+/// fn item_count(order: Result<Proto<Order>, Error>) -> Option<usize> {
+///     Some(order.ok()?.items.len())
+/// }
+/// ```
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Proto<T>(pub T);
+
+impl<T> Deref for Proto<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Proto<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<'a, T: Decode> Argument<'a> for Proto<T> {
+    type Sql = &'a [u8];
+
+    #[inline]
+    fn from_sql(bytes: &'a [u8]) -> Result<Self, Error> {
+        // No field has the number 0, so framed bytes never decode.
+        T::decode(bytes).map(Self).map_err(|error| match unframe(bytes) {
+            Ok((schema_id, ..)) => Error::new(format_args!(
+                "{error}; the bytes seem to be in Confluent's framing, with the schema id {schema_id}: \
+                 take `Confluent<T>` in place of `Proto<T>`"
+            )),
+            Err(_) => error,
+        })
+    }
+}
+
+impl<T: Encode> Output for Proto<T> {
+    written_directly!();
+    const TYPE: Type = Type::String;
+
+    fn write_sql(&self, streams: &mut [Vec<u8>]) -> Result<(), Error> {
+        push_measured(&mut streams[0], |bytes| self.0.encode(bytes))
+    }
+}
+
+/// A protobuf message in a `String`, as Confluent's serializers write it to Kafka.
+///
+/// No registry is asked: the message is read as `T`, whatever schema the header names.
+/// Bytes that don't decode fail the query. To handle them, take `Result<Confluent<T>, Error>`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Confluent<T> {
+    /// The registry's id for the writer's schema.
+    pub schema_id: u32,
+    /// Which of that schema's messages this is, such as `[1, 0]` for the first one inside the
+    /// second. It is empty for the very first.
+    pub message_indexes: Vec<u32>,
+    /// What follows the header.
+    pub message: T,
+}
+
+impl<T: Encode> Confluent<T> {
+    /// With the indexes that `T` has in its own file. A message of prost's counts as the first.
+    pub fn new(schema_id: u32, message: T) -> Self {
+        Self {
+            schema_id,
+            message_indexes: T::INDEXES.to_vec(),
+            message,
+        }
+    }
+}
+
+impl<'a, T: Decode> Argument<'a> for Confluent<T> {
+    type Sql = &'a [u8];
+
+    #[inline]
+    fn from_sql(bytes: &'a [u8]) -> Result<Self, Error> {
+        let (schema_id, message_indexes, message) = unframe(bytes)?;
+        Ok(Self {
+            schema_id,
+            message_indexes,
+            message: T::decode(message)?,
+        })
+    }
+}
+
+impl<T: Encode> Output for Confluent<T> {
+    written_directly!();
+    const TYPE: Type = Type::String;
+
+    fn write_sql(&self, streams: &mut [Vec<u8>]) -> Result<(), Error> {
+        push_measured(&mut streams[0], |bytes| {
+            bytes.push(0);
+            bytes.extend(self.schema_id.to_be_bytes());
+            push_varint(bytes, self.message_indexes.len() * 2);
+            for index in &self.message_indexes {
+                push_varint(bytes, *index as usize * 2);
+            }
+            self.message.encode(bytes)
+        })
+    }
+}
+
+/// A zero, a big-endian schema id, then zigzag varints: a count, and that many message indexes.
+#[inline]
+fn unframe(bytes: &[u8]) -> Result<(u32, Vec<u32>, &[u8]), Error> {
+    let (schema_id, mut rest) = match *bytes {
+        [0, a, b, c, d, ref rest @ ..] => (u32::from_be_bytes([a, b, c, d]), rest),
+        [] => fail!("there are no bytes, so Confluent's framing is missing"),
+        [0, ..] => fail!("the bytes end inside the header of Confluent's framing"),
+        [first, ..] => fail!(
+            "the bytes start with {first:#04x}, and Confluent's framing with a zero: \
+             for a bare message, take `Proto<T>` in place of `Confluent<T>`"
+        ),
+    };
+    let mut next = || match varint(rest) {
+        Some((zigzag @ ..=0xffff_ffff, len)) if zigzag % 2 == 0 => {
+            rest = &rest[len..];
+            Ok((zigzag / 2) as u32)
+        }
+        _ => {
+            fail!("the header of Confluent's framing has no message indexes: is this Avro or JSON?")
+        }
+    };
+    let mut indexes = Vec::new();
+    for _ in 0..next()? {
+        indexes.push(next()?);
+    }
+    if indexes == [0] {
+        indexes.clear();
+    }
+    Ok((schema_id, indexes, rest))
+}

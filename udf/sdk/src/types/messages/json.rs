@@ -1,0 +1,149 @@
+//! `google.protobuf.Struct`, `Value` and `ListValue`, which are JSON in Rust and in SQL.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+use serde_json::{Map, Value};
+
+use super::columns::{Column, Inputs, Outputs, read_plain};
+use super::kinds::{Bool, Double, Fields, Int32, Kind, Nested, Text, put_field};
+use super::reader::{DELIMITED, EIGHT_BYTES, Reader, VARINT};
+use super::repeated::{merge_entry, merge_item, put_entries, put_items};
+use crate::Error;
+use crate::types::error::fail;
+use crate::types::sql_type::Type;
+use crate::types::streams::{push_measured, take_streams};
+
+/// A `google.protobuf.Struct`.
+pub type Struct = BTreeMap<String, Value>;
+/// A `google.protobuf.ListValue`.
+pub type ListValue = Vec<Value>;
+
+/// Below this, a float holds every integer.
+const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
+
+impl Fields for Value {
+    fn merge(&mut self, reader: &mut Reader<'_>) -> Result<(), Error> {
+        while let Some(tag) = reader.tag()? {
+            match (tag >> 3, tag & 7) {
+                (1, VARINT) => *self = one::<Int32>(reader).map(|_| Self::Null)?,
+                (2, EIGHT_BYTES) => *self = number(one::<Double>(reader)?),
+                (3, DELIMITED) => *self = one::<Text>(reader)?.into(),
+                (4, VARINT) => *self = one::<Bool>(reader)?.into(),
+                (5, DELIMITED) => match (&mut *self, one::<Nested<Struct>>(reader)?) {
+                    (Self::Object(members), more) => members.extend(more),
+                    (_, members) => *self = Map::from_iter(members).into(),
+                },
+                (6, DELIMITED) => match (&mut *self, one::<Nested<ListValue>>(reader)?) {
+                    (Self::Array(items), more) => items.extend(more),
+                    (_, items) => *self = Self::Array(items),
+                },
+                _ => reader.skip(tag)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        match self {
+            Self::Null => put_field::<Int32>(1, &0, bytes),
+            Self::Number(number) => {
+                put_field::<Double>(2, &number.as_f64().unwrap_or(f64::NAN), bytes)
+            }
+            Self::String(text) => put_field::<Text>(3, text, bytes),
+            Self::Bool(flag) => put_field::<Bool>(4, flag, bytes),
+            Self::Object(members) => {
+                // Another crate may have turned on serde_json's `preserve_order`.
+                let sorted = BTreeMap::from_iter(members);
+                bytes.push(5 << 3 | DELIMITED as u8);
+                push_measured(bytes, |bytes| {
+                    put_entries::<Text, Nested<Self>>(1, sorted, false, bytes)
+                });
+            }
+            Self::Array(items) => put_field::<Nested<ListValue>>(6, items, bytes),
+        }
+    }
+}
+
+impl Fields for Struct {
+    fn merge(&mut self, reader: &mut Reader<'_>) -> Result<(), Error> {
+        while let Some(tag) = reader.tag()? {
+            match (tag >> 3, tag & 7) {
+                (1, DELIMITED) => merge_entry::<Text, Nested<Value>>(self, reader)?,
+                _ => reader.skip(tag)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        put_entries::<Text, Nested<Value>>(1, self, false, bytes);
+    }
+}
+
+impl Fields for ListValue {
+    fn merge(&mut self, reader: &mut Reader<'_>) -> Result<(), Error> {
+        while let Some(tag) = reader.tag()? {
+            match (tag >> 3, tag & 7) {
+                (1, DELIMITED) => merge_item::<Nested<Value>>(self, reader)?,
+                _ => reader.skip(tag)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        put_items::<Nested<Value>>(1, self, bytes);
+    }
+}
+
+fn one<K: Kind>(reader: &mut Reader<'_>) -> Result<K::Value, Error> {
+    let mut value = K::Value::default();
+    K::merge(&mut value, reader)?;
+    Ok(value)
+}
+
+/// JSON has no word for what is not finite, so that is text, as in protobuf's JSON for a `double`.
+fn number(number: f64) -> Value {
+    let is_integer = (number as i64 as f64).to_bits() == number.to_bits();
+    match number {
+        _ if is_integer && number.abs() < EXACT_INTEGERS => (number as i64).into(),
+        _ if number.is_finite() => number.into(),
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ => "NaN".into(),
+    }
+}
+
+/// As compact text, with its keys in order.
+pub struct Json<T>(PhantomData<T>);
+
+macro_rules! json_columns {
+    ($($rust:ty),*) => {$(
+        impl Column for Json<$rust> {
+            type Value = $rust;
+            const TYPE: Type = Type::String;
+
+            fn write(value: &$rust, streams: &mut Outputs<'_>) -> Result<(), Error> {
+                let mut sorted = serde_json::to_value(value).map_err(Error::new)?;
+                sorted.sort_all_objects();
+                let stream = &mut take_streams(streams, 1)[0];
+                push_measured(stream, |bytes| serde_json::to_writer(bytes, &sorted)).map_err(Error::new)
+            }
+
+            fn read(streams: &mut Inputs<'_, '_>, row: usize) -> Result<$rust, Error> {
+                match serde_json::from_slice(read_plain(streams, row)?) {
+                    Ok(value) => Ok(value),
+                    Err(error) => fail!("bad JSON: {error}"),
+                }
+            }
+
+            fn write_absent(streams: &mut Outputs<'_>) -> Result<(), Error> {
+                take_streams(streams, 1)[0].push(0);
+                Ok(())
+            }
+        }
+    )*};
+}
+
+json_columns!(Value, Struct, ListValue);

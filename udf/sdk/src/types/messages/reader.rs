@@ -1,0 +1,189 @@
+//! Protobuf's wire format, read within limits.
+
+use crate::Error;
+use crate::types::error::fail;
+
+pub(super) const VARINT: u32 = 0;
+pub(super) const EIGHT_BYTES: u32 = 1;
+pub(super) const DELIMITED: u32 = 2;
+pub(super) const GROUP: u32 = 3;
+pub(super) const GROUP_END: u32 = 4;
+pub(super) const FOUR_BYTES: u32 = 5;
+
+/// As in Google's libraries.
+const MAX_DEPTH: u32 = 100;
+const MAX_ENCODED_MIB: usize = 64;
+/// Two bytes can stand for a large struct, so the size of the input alone is no bound.
+const MAX_DECODED_MIB: usize = 256;
+/// No tag has this value.
+const NO_GROUP: u64 = u64::MAX;
+
+pub struct Reader<'a> {
+    /// Of the innermost message.
+    rest: &'a [u8],
+    /// The tag that ends the innermost message, if that is a group.
+    group_end: u64,
+    depth: u32,
+    bytes_allowed: usize,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub(super) fn new(bytes: &'a [u8]) -> Result<Self, Error> {
+        if bytes.len() > MAX_ENCODED_MIB << 20 {
+            fail!(
+                "it has {} bytes, and the limit is {MAX_ENCODED_MIB} MiB",
+                bytes.len()
+            );
+        }
+        Ok(Self {
+            rest: bytes,
+            group_end: NO_GROUP,
+            depth: 0,
+            bytes_allowed: MAX_DECODED_MIB << 20,
+        })
+    }
+
+    /// The next field's number and wire type, or `None` at the message's end.
+    #[inline(always)]
+    pub fn tag(&mut self) -> Result<Option<u32>, Error> {
+        if self.rest.is_empty() && self.group_end == NO_GROUP {
+            return Ok(None);
+        }
+        let tag = self.varint()?;
+        match u32::try_from(tag) {
+            Ok(_) if tag == self.group_end => Ok(None),
+            Ok(tag) => Ok(Some(tag)),
+            Err(_) => Err(Error::new("a field's number is out of range")),
+        }
+    }
+
+    /// Passes over a field that the schema lacks. As in Google's libraries, so is one of another wire type.
+    #[inline]
+    pub fn skip(&mut self, tag: u32) -> Result<(), Error> {
+        match (tag >> 3, tag & 7) {
+            (1.., VARINT) => self.varint().map(drop),
+            (1.., DELIMITED) => self.delimited().map(drop),
+            (1.., EIGHT_BYTES) => self.fixed::<8>().map(drop),
+            (1.., FOUR_BYTES) => self.fixed::<4>().map(drop),
+            (number, wire_type) => self.skip_unusual(number, wire_type),
+        }
+    }
+
+    #[cold]
+    fn skip_unusual(&mut self, number: u32, wire_type: u32) -> Result<(), Error> {
+        match (number, wire_type) {
+            (0, _) => fail!("a field has the number 0"),
+            (_, GROUP) => self.group(number, |reader| {
+                while let Some(tag) = reader.tag()? {
+                    reader.skip(tag)?;
+                }
+                Ok(())
+            }),
+            (_, GROUP_END) => fail!("group {number} ends, and never began"),
+            _ => fail!("field {number} has the unknown wire type {wire_type}"),
+        }
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn varint(&mut self) -> Result<u64, Error> {
+        match *self.rest {
+            [byte @ ..0x80, ref rest @ ..] => {
+                self.rest = rest;
+                Ok(byte.into())
+            }
+            _ => self.long_varint(),
+        }
+    }
+
+    fn long_varint(&mut self) -> Result<u64, Error> {
+        let mut value = 0;
+        for (index, &byte) in self.rest.iter().take(10).enumerate() {
+            value |= u64::from(byte & 0x7f) << (7 * index);
+            if byte < 0x80 {
+                self.rest = &self.rest[index + 1..];
+                return Ok(value);
+            }
+        }
+        match self.rest.len() {
+            ..10 => Err(cut_short()),
+            _ => fail!("a number takes more than 10 bytes"),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn fixed<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+        let bytes;
+        (bytes, self.rest) = self.rest.split_first_chunk().ok_or_else(cut_short)?;
+        Ok(*bytes)
+    }
+
+    #[inline(always)]
+    pub(super) fn delimited(&mut self) -> Result<&'a [u8], Error> {
+        let len = usize::try_from(self.varint()?).unwrap_or(usize::MAX);
+        self.rest.split_off(..len).ok_or_else(cut_short)
+    }
+
+    /// Reads what follows a length, as if that were all there is.
+    #[inline(always)]
+    pub(super) fn within_length(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let inside = self.delimited()?;
+        let outside = (self.rest, self.group_end);
+        (self.rest, self.group_end) = (inside, NO_GROUP);
+        read(self)?;
+        (self.rest, self.group_end) = outside;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn message(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.within_length(|reader| reader.deeper(read))
+    }
+
+    pub(super) fn group(
+        &mut self,
+        number: u32,
+        read: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let outside = std::mem::replace(&mut self.group_end, (number << 3 | GROUP_END).into());
+        self.deeper(read)?;
+        self.group_end = outside;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn deeper(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        if self.depth == MAX_DEPTH {
+            fail!("messages nest deeper than the limit of {MAX_DEPTH}");
+        }
+        self.depth += 1;
+        read(self)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    /// Counts memory that is about to be used.
+    #[inline(always)]
+    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        match self.bytes_allowed.checked_sub(bytes) {
+            Some(left) => self.bytes_allowed = left,
+            None => fail!("once decoded it would pass the limit of {MAX_DECODED_MIB} MiB"),
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn cut_short() -> Error {
+    Error::new("the bytes end in the middle of a field")
+}

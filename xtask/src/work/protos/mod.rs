@@ -1,0 +1,207 @@
+//! The project's `.proto` files, compiled when they are first needed.
+
+pub mod descriptions;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clickhouse_udf_build::__private::{Outline, Schema, find_in};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::system::wording;
+use crate::work::project::Project;
+
+const GENERATED_DIRS: [&str; 3] = ["target", "node_modules", "dbt_packages"];
+
+pub struct Protos {
+    root: PathBuf,
+    /// From the settings.
+    directories: Option<Vec<PathBuf>>,
+    compiled: OnceLock<Result<Compiled, String>>,
+}
+
+/// Each import root is compiled by itself, since two crates may both have a `common.proto`.
+struct Compiled {
+    schemas: Vec<(PathBuf, Schema)>,
+    /// Of the roots that did not compile. They matter only to a message that no other has.
+    errors: Vec<String>,
+}
+
+/// A message, as the files under one import root define it.
+#[derive(Clone, Copy)]
+pub struct Definition<'a> {
+    pub import_root: &'a Path,
+    pub schema: &'a Schema,
+    pub message: usize,
+}
+
+impl Protos {
+    pub fn of(project: &Project) -> Self {
+        Self {
+            root: project.root.clone(),
+            directories: project.settings.proto_dirs.clone(),
+            compiled: OnceLock::new(),
+        }
+    }
+
+    /// What `work` makes of the message. Where several import roots define it, they must agree.
+    pub fn with_message<T: PartialEq>(
+        &self,
+        name: &str,
+        work: impl Fn(Definition<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (mut agreed, mut refusal) = (None, None);
+        for definition in self.definitions(name)? {
+            match (work(definition), &agreed) {
+                (Err(error), _) => drop(refusal.get_or_insert(error)),
+                (Ok(made), None) => agreed = Some((definition.import_root, made)),
+                (Ok(made), Some((first, other))) => ensure!(
+                    made == *other,
+                    "{name} is defined in one way under {}, and in another under {}: \
+                     choose with the setting `proto-dirs`",
+                    first.display(),
+                    definition.import_root.display()
+                ),
+            }
+        }
+        agreed
+            .map(|(_, made)| made)
+            .ok_or_else(|| refusal.unwrap_or_else(|| anyhow!("there is no {name}")))
+    }
+
+    fn definitions(&self, name: &str) -> Result<Vec<Definition<'_>>> {
+        let compiled = self
+            .compiled
+            .get_or_init(|| self.compile().map_err(|error| format!("{error:#}")));
+        let compiled = compiled.as_ref().map_err(|error| anyhow!("{error}"))?;
+        let found = compiled.schemas.iter().filter_map(|(import_root, schema)| {
+            Some(Definition {
+                import_root: import_root.strip_prefix(&self.root).unwrap_or(import_root),
+                schema,
+                message: schema.find(name)?,
+            })
+        });
+        let mut found = Vec::from_iter(found);
+        match (found.first(), compiled.errors.first()) {
+            (Some(first), _) if first.schema.messages[first.message].is_built_in => {
+                found.truncate(1)
+            }
+            (Some(_), _) => {}
+            (None, Some(error)) if self.directories.is_some() => bail!("cannot compile {error}"),
+            (None, Some(error)) => bail!(
+                "cannot compile {error}; the setting `proto-dirs` chooses the files and where imports start"
+            ),
+            (None, None) => {
+                let hint = suggestion(name, compiled.schemas.iter().map(|(_, schema)| schema));
+                bail!("the project's .proto files have no message {name:?}{hint}")
+            }
+        }
+        Ok(found)
+    }
+
+    fn compile(&self) -> Result<Compiled> {
+        let mut roots: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+        let mut all_roots = Vec::new();
+        for (import_root, file) in self.find()? {
+            let name = file
+                .strip_prefix(&import_root)?
+                .to_string_lossy()
+                .into_owned();
+            if !all_roots.contains(&import_root) {
+                all_roots.push(import_root.clone());
+            }
+            roots.entry(import_root).or_default().push(name);
+        }
+        // With no file of its own, a project still has the well-known types.
+        roots.entry(self.root.clone()).or_default();
+        let (mut schemas, mut errors) = (Vec::new(), Vec::new());
+        for (import_root, names) in roots {
+            let searched = [std::slice::from_ref(&import_root), &all_roots].concat();
+            match Schema::load(&names, &|name| find_in(&searched, name)) {
+                Ok(schema) => schemas.push((import_root, schema)),
+                Err(error) => errors.push(
+                    error
+                        .to_string()
+                        .replace(&format!("{}/", self.root.display()), ""),
+                ),
+            }
+        }
+        Ok(Compiled { schemas, errors })
+    }
+
+    /// Each file, after the directory that its imports start from.
+    fn find(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let mut found = Vec::new();
+        let Some(directories) = &self.directories else {
+            for file in files_under(&self.root) {
+                found.push((self.import_root(&file), file));
+            }
+            return Ok(found);
+        };
+        for name in directories {
+            let directory = self.root.join(name);
+            ensure!(
+                directory.is_dir(),
+                "in the setting `proto-dirs`: there is no directory {}",
+                name.display()
+            );
+            found.extend(files_under(&directory).map(|file| (directory.clone(), file)));
+        }
+        Ok(found)
+    }
+
+    /// By convention: where the directories of the file's package start, else the nearest `proto`.
+    fn import_root(&self, file: &Path) -> PathBuf {
+        let directory = file.parent().unwrap_or(&self.root);
+        let package = Outline::read(file)
+            .map(|it| it.package.replace('.', "/"))
+            .unwrap_or_default();
+        let mut ancestors = directory
+            .ancestors()
+            .take_while(|path| path.starts_with(&self.root));
+        let root = if !package.is_empty() && directory.ends_with(&package) {
+            directory.ancestors().nth(package.split('/').count())
+        } else {
+            ancestors.find(|path| path.ends_with("proto") || path.ends_with("protos"))
+        };
+        root.unwrap_or(directory).to_owned()
+    }
+}
+
+/// `; did you mean ...?`, for a message that is not there.
+pub fn suggestion<'a>(name: &str, schemas: impl Iterator<Item = &'a Schema> + Clone) -> String {
+    let messages = schemas.flat_map(|schema| &schema.messages);
+    let own_first = messages
+        .clone()
+        .filter(|it| !it.is_built_in)
+        .chain(messages.clone());
+    match own_first
+        .into_iter()
+        .find(|message| message.short_name() == name)
+    {
+        Some(message) => format!("; did you mean {:?}?", message.name),
+        None => wording::suggestion(name, messages.map(|message| &message.name)),
+    }
+}
+
+fn files_under(directory: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_source = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_generated =
+            GENERATED_DIRS.contains(&name.as_ref()) || entry.path().join("pyvenv.cfg").exists();
+        entry.depth() == 0 || !(name.starts_with('.') || is_generated)
+    };
+    WalkDir::new(directory)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_source)
+        // A directory that cannot be read, such as a database's volume, holds no sources.
+        .flatten()
+        .map(DirEntry::into_path)
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "proto")
+        })
+}

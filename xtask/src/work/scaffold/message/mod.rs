@@ -1,0 +1,139 @@
+//! The files of a project that decodes one of the user's messages.
+
+mod gathering;
+mod sample;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clickhouse_udf_build::__private::{Schema, path_of, snake_case};
+use serde_json::{Map, Value, json};
+
+use super::templates::{AROUND_A_MESSAGE, BUILT_IN_NAMES, ProjectFile, fill};
+use crate::system::files;
+use crate::work::bundle::helpers;
+use crate::work::protos::{self, descriptions};
+
+/// What `src/main.rs` needs under these names.
+const RUST_NAMES: [&str; 6] = ["Confluent", "Error", "Option", "Proto", "Result", "String"];
+/// Words that SQL's parser or `src/main.rs` would take for something else before a parenthesis.
+const OTHER_NAMES: [&str; 15] = [
+    "all", "case", "columns", "distinct", "exists", "false", "from", "interval", "main", "null",
+    "proto", "select", "true", "view", "with",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Framing {
+    Bare,
+    Confluent,
+}
+
+pub struct OwnMessage {
+    /// A `.proto` file, or a directory of them.
+    pub path: PathBuf,
+    pub name: String,
+    pub framing: Framing,
+}
+
+impl OwnMessage {
+    pub(super) fn files(&self, binary: &str) -> Result<Vec<ProjectFile>> {
+        let sources = gathering::gather(&self.path)?;
+        let schema = Schema::load(&Vec::from_iter(sources.keys().cloned()), &|name| {
+            sources.get(name).cloned()
+        })?;
+        let name = self.name.trim_start_matches('.');
+        let position = schema
+            .find(name)
+            .filter(|it| !schema.messages[*it].is_built_in)
+            .with_context(|| {
+                let hint = protos::suggestion(name, [&schema].into_iter());
+                format!("{} has no message {name:?}{hint}", self.path.display())
+            })?;
+        let message = &schema.messages[position];
+        ensure!(!message.fields.is_empty(), "{name} has no fields to decode");
+
+        let columns = schema.columns(message);
+        let free = |name: &str| {
+            let mut name = name.to_owned();
+            while columns.iter().any(|column| column.name == name) {
+                name.push('_');
+            }
+            name
+        };
+        let (id, identifier) = (free("row_id"), function_name(message.short_name(), binary));
+        let function = identifier.trim_start_matches("r#");
+        let (path, rust_type) = import(path_of(&schema, position));
+
+        let mut cell = Map::from_iter([("@type".to_owned(), json!(name))]);
+        let (imports, framing, inner) = match self.framing {
+            Framing::Bare => ("Error, Proto", "Proto", "0"),
+            Framing::Confluent => {
+                cell.insert("@confluent".to_owned(), json!(1));
+                ("Confluent, Error", "Confluent", "message")
+            }
+        };
+        cell.extend(sample::fields(&schema, message)?);
+        let description = match message.comment.as_str() {
+            "" => format!("A column for each field of {name}."),
+            comment => comment.to_owned(),
+        };
+        let mut written = fill(
+            AROUND_A_MESSAGE,
+            &[
+                ("CELL", &Value::from(cell).to_string()),
+                ("COLUMNS", &descriptions::columns(&schema, message, "")),
+                ("DECODED", &free("decoded")),
+                ("DESCRIPTION", &descriptions::text(&description)),
+                ("FRAMING", framing),
+                ("FUNCTION", function),
+                ("ID", &id),
+                ("IDENTIFIER", &identifier),
+                ("IMPORTS", imports),
+                ("INNER", inner),
+                ("MESSAGE", name),
+                ("PATH", &path),
+                ("TYPE", &rust_type),
+            ],
+        );
+        let rows = [
+            ("fields", 1, sample::expected_columns(&schema, message)),
+            ("errors", 2, Map::new()),
+        ];
+        for (model, row_id, columns) in rows {
+            let row = Value::from_iter([(id.clone(), json!(row_id))].into_iter().chain(columns));
+            let path =
+                format!("dbt/scenarios/sample/01-received/expected/{function}_{model}.jsonl");
+            written.push((path, format!("{row}\n").into_bytes()));
+        }
+        for (name, path) in &sources {
+            written.push((format!("proto/{name}"), files::read(path)?));
+        }
+        Ok(written)
+    }
+}
+
+/// As a Rust identifier. A name that is taken gets `_message`.
+fn function_name(message: &str, binary: &str) -> String {
+    let identifier = snake_case(message);
+    let name = identifier.trim_start_matches("r#");
+    let is_taken = BUILT_IN_NAMES
+        .lines()
+        .chain(OTHER_NAMES)
+        .any(|taken| taken == name)
+        || [helpers::build(binary), helpers::version(binary)]
+            .iter()
+            .any(|taken| taken == name);
+    match is_taken {
+        true => format!("{name}_message"),
+        false => identifier,
+    }
+}
+
+/// What follows `use proto::`, and the name that it gives the type.
+fn import(path: String) -> (String, String) {
+    let name = path.rsplit("::").next().unwrap_or_default().to_owned();
+    match RUST_NAMES.contains(&name.as_str()) {
+        true => (format!("{path} as {name}Message"), format!("{name}Message")),
+        false => (path, name),
+    }
+}
