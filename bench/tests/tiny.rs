@@ -38,3 +38,11 @@ fn every_contender_runs_and_agrees() {
         assert_eq!(figures_in(case), [5], "{report}");
     }
 }
+
+#[test]
+#[ignore = "slow tier: builds the contenders in release mode"]
+fn every_decoder_runs_and_agrees() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_protobuf"));
+    let report = bench::output(command.args(["--rows", "2000", "--rounds", "1"])).unwrap();
+    assert_eq!(report.lines().count(), 7, "{report}");
+}

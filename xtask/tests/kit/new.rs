@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
 use tempfile::tempdir;
 use walkdir::WalkDir;
 
@@ -37,10 +38,9 @@ fn a_project_gets_every_template_under_its_own_name() {
         .said("takes the kit and the SDK from this machine");
     let root = directory.path().join("Shop Functions");
     let written = files(&root);
-    assert_eq!(
-        written.len(),
-        files(&repository().join("xtask/templates")).len()
-    );
+    let mut templates = files(&repository().join("xtask/templates"));
+    templates.retain(|name, _| !name.starts_with("message/"));
+    assert_eq!(written.len(), templates.len());
     for (name, text) in &written {
         let text = text.replace(repository().to_str().unwrap(), "");
         let mut words = text.split(|character: char| !character.is_alphabetic());
@@ -174,4 +174,77 @@ fn a_name_or_source_that_would_not_build_is_refused() {
         new(directory.path(), arguments).exited(2).said(error);
     }
     assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 0);
+}
+
+const SCHEMA: &str = "syntax = 'proto3';
+package pay.v1;
+import 'common/money.proto';
+// Holds {{ 1 / 0 }}: \"@FUNCTION@\".
+message Length { common.Money price = 1; }
+message Nothing {}
+";
+
+#[test]
+fn a_project_around_a_message_takes_its_imports_and_leaves_its_comments_text() {
+    let directory = tempdir().unwrap();
+    let root = directory.path();
+    let money = "syntax = 'proto3'; package common; message Money { int64 cents = 1; }";
+    write(root.join("apis/common/money.proto"), money);
+    write(root.join("apis/unrelated.proto"), "not a schema");
+    let mut made = Vec::new();
+    for text in [
+        SCHEMA.to_owned(),
+        format!("\u{feff}{}\r\n", SCHEMA.replace('\n', "\r\n")),
+    ] {
+        write(root.join("apis/pay/v1/pay.proto"), text);
+        let arguments = [
+            "a",
+            "--proto",
+            "apis/pay/v1/pay.proto",
+            "--message",
+            "pay.v1.Length",
+        ];
+        new(root, &arguments).exited(0);
+        let mut written = files(&root.join("a"));
+        let copied = written.extract_if(.., |name, _| name.starts_with("proto/"));
+        let copied = Vec::from_iter(copied.map(|(name, _)| name));
+        assert_eq!(
+            copied,
+            ["proto/common/money.proto", "proto/pay/v1/pay.proto"]
+        );
+        made.push(written);
+        fs::remove_dir_all(root.join("a")).unwrap();
+    }
+    assert_eq!(made[0], made[1]);
+    assert!(made[0]["src/main.rs"].contains("main!(length_message, length_message_error)"));
+    let description = r#""Holds {{ '{' }}{{ '{' }} 1 / 0 }}: \"@FUNCTION@\".""#;
+    assert!(made[0]["dbt/models/schema.yml"].contains(description));
+
+    for (path, message, error) in [
+        ("apis/pay", "Length", "did you mean \"pay.v1.Length\"?"),
+        ("apis/pay", "pay.v1.Nothing", "has no fields"),
+        ("apis", "pay.v1.Length", "unrelated.proto:1: "),
+        ("absent", "pay.v1.Length", "cannot read absent"),
+    ] {
+        new(root, &["a", "--proto", path, "--message", message])
+            .exited(2)
+            .said(error);
+        assert!(!root.join("a").exists());
+    }
+}
+
+#[test]
+fn no_message_gives_its_function_the_name_of_a_built_in() {
+    let server = TestServer::start(DEFAULT_VERSION, &[]).unwrap();
+    let names = "SELECT DISTINCT if(case_insensitive, lower(name), name) AS spelled FROM system.functions \
+                 WHERE match(spelled, '^[a-z][a-z0-9]*(_[a-z0-9]+)*$')";
+    let names = server.client().text(names).unwrap();
+    let listed = include_str!("../../templates/message/built-in-names.txt");
+    let missing = Vec::from_iter(
+        names
+            .lines()
+            .filter(|name| !listed.lines().any(|it| it == *name)),
+    );
+    assert!(names.lines().any(|name| name == "length"));
+    assert_eq!(missing, [""; 0]);
 }

@@ -14,6 +14,7 @@ const DICTIONARY: &str = "
 select segment_id, bricks from {{ ref('wall_segments') }}";
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn dbt_build_passes_on_a_packaged_bundle() {
     let directory = tempfile::tempdir().unwrap();
     let root = directory.path();

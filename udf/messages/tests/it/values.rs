@@ -102,3 +102,9 @@ fn a_tuple_that_is_no_message_is_refused() {
     fails(&brief("voucher", "NULL", "'PINK'"), "has no value \"PINK\"");
     fails("legacy_bytes(legacy(''))", "required field `id` is missing");
 }
+
+#[test]
+fn the_manual_shows_this_build_script() {
+    let page = include_str!("../../../../docs/messages.md");
+    assert!(page.contains(include_str!("../../build.rs")));
+}

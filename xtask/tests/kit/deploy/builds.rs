@@ -21,6 +21,7 @@ pub enum Release {
     First,
     Grown,
     Reshaped,
+    Inserted,
 }
 
 pub struct Build {
@@ -30,8 +31,8 @@ pub struct Build {
 
 impl Release {
     fn binary(self, name: &str) -> &'static [u8] {
-        static BUILT: [OnceLock<[Vec<u8>; 2]>; 3] = [const { OnceLock::new() }; 3];
-        let features = ["", "grown", "reshaped"][self as usize];
+        static BUILT: [OnceLock<[Vec<u8>; 2]>; 4] = [const { OnceLock::new() }; 4];
+        let features = ["", "grown", "reshaped", "inserted"][self as usize];
         let position = BINARIES.iter().position(|known| *known == name).unwrap();
         &BUILT[self as usize].get_or_init(|| compile(features))[position]
     }

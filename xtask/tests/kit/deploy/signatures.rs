@@ -54,7 +54,7 @@ fn a_breaking_change_needs_consent_and_names_what_uses_it() {
     cluster.assert_serves(&first);
 }
 
-fn appended_fields_leave_views_as_they_were(version: &str) {
+fn new_fields_leave_views_as_they_were(version: &str, release: Release) {
     let cluster = Cluster::of_version(version);
     cluster.deploy(&Build::new(Release::First)).exited(0);
     let results = "tupleElement(div_ten(n), 'remainder') AS field, div_ten(n) AS whole, \
@@ -72,10 +72,20 @@ fn appended_fields_leave_views_as_they_were(version: &str) {
         cluster.sql(sql);
     }
 
-    let ran = cluster.deploy(&Build::new(Release::Grown)).exited(0);
-    ran.said("note: fields are appended")
+    let (note, result) = match release {
+        Release::Grown => (
+            "is_exact Bool\n         note: fields are appended",
+            "(4,2,false)",
+        ),
+        _ => (
+            "divisor UInt64\n         note: views and tables take fields by name",
+            "(4,10,2)",
+        ),
+    };
+    let ran = cluster.deploy(&Build::new(release)).exited(0);
+    ran.said(&format!("adds result.{note}"))
         .said("used by default.feed, default.filled, default.plain, default.stored");
-    assert_eq!(cluster.sql("SELECT div_ten(42)"), "(4,2,false)");
+    assert_eq!(cluster.sql("SELECT div_ten(42)"), result);
     cluster.sql("INSERT INTO input VALUES (42)");
     cluster.sql("INSERT INTO filled (n) VALUES (42)");
     for view in ["plain", "stored"] {
@@ -96,13 +106,27 @@ fn appended_fields_leave_views_as_they_were(version: &str) {
     );
 }
 
+fn check_new_fields(version: &str) {
+    new_fields_leave_views_as_they_were(version, Release::Grown);
+    new_fields_leave_views_as_they_were(version, Release::Inserted);
+}
+
 #[test]
-fn appended_fields_are_allowed_with_a_note() {
-    appended_fields_leave_views_as_they_were(testing::DEFAULT_VERSION);
+fn new_fields_are_allowed_with_a_note() {
+    check_new_fields(testing::DEFAULT_VERSION);
 }
 
 #[test]
 #[ignore = "slow tier: every engine version"]
-fn appended_fields_are_harmless_on_every_version() {
-    other_versions().for_each(appended_fields_leave_views_as_they_were);
+fn new_fields_are_harmless_on_every_version() {
+    other_versions().for_each(check_new_fields);
+}
+
+#[test]
+fn an_inserted_field_breaks_a_caller_that_counts_fields() {
+    let cluster = Cluster::start(1);
+    cluster.deploy(&Build::new(Release::First)).exited(0);
+    cluster.sql("CREATE VIEW second AS SELECT div_ten(number).2 FROM numbers(3)");
+    (cluster.deploy(&Build::new(Release::Inserted)).exited(1))
+        .said("a field is taken by its number in default.second");
 }

@@ -9,8 +9,9 @@ use super::{Home, quoted};
 use crate::stand_ins;
 use crate::support::{code_blocks, repository, run};
 
-const CRATES: [&str; 3] = [
+const CRATES: [&str; 4] = [
     "clickhouse-udf-kit",
+    "clickhouse-udf-build",
     "clickhouse-udf-macros",
     "clickhouse-udf-sdk",
 ];

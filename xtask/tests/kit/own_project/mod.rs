@@ -3,6 +3,8 @@
 mod binaries;
 mod dev;
 mod install;
+mod page;
+mod protobuf;
 mod tutorial;
 mod wheel;
 

@@ -40,6 +40,7 @@ fn a_failure_names_its_file_and_its_cause() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_project_that_does_not_parse_is_reported_once() {
     let shop = Shop::new();
     shop.write("dbt/models/broken.sql", "SELECT * FROM {{ ref('absent') }}");
@@ -71,6 +72,7 @@ fn a_project_without_dbt_is_sent_to_test_sql() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_unit_test_runs_until_it_has_passed() {
     let shop = Shop::new();
     shop.write(
@@ -98,6 +100,7 @@ fn a_unit_test_runs_until_it_has_passed() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_unit_test_can_expect_no_rows_with_the_documented_macro() {
     let shop = Shop::new();
     shop.write(

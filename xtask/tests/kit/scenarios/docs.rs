@@ -4,6 +4,7 @@ use super::shop::test_dbt;
 use crate::support::{code_blocks, repository, run, write};
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn the_examples_pass() {
     let page = "docs/scenarios.md";
     let project = tempfile::tempdir().unwrap();

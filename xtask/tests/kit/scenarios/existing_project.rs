@@ -65,6 +65,7 @@ fn contents(root: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn the_documented_settings_adopt_it_and_leave_it_untouched() {
     let project = tempfile::tempdir().unwrap();
     let root = project.path();

@@ -66,6 +66,7 @@ fn a_step_counts_the_rows_that_reach_a_function() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_step_runs_what_it_selects_with_the_options_of_the_command_line() {
     let shop = Shop::new();
     shop.write(

@@ -296,6 +296,7 @@ fn check(writer: &Client, version: &str) {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn every_value_is_stored_as_written_or_refused() {
     let writer = TestServer::start(DEFAULT_VERSION, &[]).unwrap();
     check(writer.client(), DEFAULT_VERSION);

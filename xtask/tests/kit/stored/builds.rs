@@ -61,8 +61,8 @@ fn a_new_return_type_gets_new_storage(version: &str) {
 
     dbt.swap(&Build::Reworked.binaries()).unwrap();
     dbt.add_notes("(2, 1, 0, 'between the deploy and the run')");
-    let pieces = dbt.sql("SELECT result.pieces FROM sizes_live ORDER BY id");
-    assert_eq!(pieces, "1\n6");
+    let results = dbt.sql("SELECT result FROM sizes_live ORDER BY id");
+    assert_eq!(results, "(1,3)\n(6,30)");
 
     dbt.run(&["sizes_live"], SIZE);
     assert_ne!(dbt.storage_of("sizes_live"), old);

@@ -153,6 +153,7 @@ fn follow_history(version: &str, seed: u8) {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn stored_models_follow_a_random_history() {
     follow_history(DEFAULT_VERSION, 0);
 }

@@ -32,7 +32,7 @@ impl Build {
             [
                 "",
                 "notes/skip-empty-pieces",
-                "notes/new-titles,notes/appended-field",
+                "notes/new-titles,notes/added-field",
                 "notes/no-titles",
             ]
             .map(compile)

@@ -257,6 +257,7 @@ fn follow_history(version: &str, seed: u8) -> History {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn stored_models_follow_a_source_through_upheavals() {
     let mut history = follow_history(DEFAULT_VERSION, 0);
 

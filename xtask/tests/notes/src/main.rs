@@ -8,9 +8,9 @@ use clickhouse_udf_sdk::{Record, udf};
 #[derive(Record)]
 struct Size {
     pieces: u64,
-    bytes: u64,
-    #[cfg(feature = "appended-field")]
+    #[cfg(feature = "added-field")]
     lines: u64,
+    bytes: u64,
 }
 
 /// Fails on an empty body, which is what a deleted note has.
@@ -26,7 +26,7 @@ fn note_size(body: &str, separator: Option<&str>) -> Result<Size, &'static str> 
     Ok(Size {
         pieces: body.split(separator.unwrap_or(" ")).filter(counts).count() as u64,
         bytes: body.len() as u64,
-        #[cfg(feature = "appended-field")]
+        #[cfg(feature = "added-field")]
         lines: body.lines().count() as u64,
     })
 }

@@ -1,0 +1,126 @@
+//! The messages of `contenders/proto/events.proto`, in SQL's terms.
+
+/// A field's name, its type, and its value in row `number`.
+type Field = (String, &'static str, String);
+
+pub struct Case {
+    pub title: &'static str,
+    pub message: &'static str,
+    pub function: &'static str,
+    pub fields: Vec<Field>,
+    /// The positions of the fields that the query reads.
+    pub wanted: Vec<usize>,
+}
+
+impl Case {
+    fn new(
+        title: &'static str,
+        message: &'static str,
+        function: &'static str,
+        fields: Vec<Field>,
+    ) -> Self {
+        let wanted = Vec::from_iter(0..fields.len());
+        Self {
+            title,
+            message,
+            function,
+            fields,
+            wanted,
+        }
+    }
+
+    pub fn wanted(&self) -> impl Iterator<Item = &Field> {
+        self.wanted.iter().map(|position| &self.fields[*position])
+    }
+
+    /// As in a table's definition.
+    pub fn structure(&self) -> String {
+        let columns = self
+            .wanted()
+            .map(|(name, kind, _)| format!("{name} {kind}"));
+        Vec::from_iter(columns).join(", ")
+    }
+}
+
+fn text(length: u32) -> String {
+    format!("left(hex(SHA256(toString(number + {length}))), {length})")
+}
+
+fn field(name: &str, kind: &'static str, value: &str) -> Field {
+    (name.to_owned(), kind, value.to_owned())
+}
+
+pub fn all() -> [Case; 5] {
+    let texts = [
+        ("id", 32),
+        ("customer", 18),
+        ("merchant", 18),
+        ("currency", 3),
+        ("description", 44),
+        ("country", 2),
+        ("reference", 24),
+    ];
+    let mut flat = Vec::from_iter(texts.map(|(name, length)| field(name, "String", &text(length))));
+    flat.extend([
+        field("amount", "Int64", "intHash32(number) % 100000"),
+        field("fee", "Int64", "number % 500"),
+        field("created_ms", "UInt64", "1800000000000 + number"),
+        field("attempt", "UInt32", "number % 4"),
+        field("rate", "Float64", "1 + number % 100 / 8"),
+        field("score", "Float64", "1 + number % 7 / 4"),
+        field("is_live", "Bool", "number % 9 != 0"),
+    ]);
+    let customer = format!("({}, {}, ({}, {}))", text(18), text(22), text(10), text(2));
+    let lines = format!(
+        "arrayMap(i -> ({}, i + 1, number % 9999), range(2 + number % 3))",
+        text(12)
+    );
+    let nested = vec![
+        field("id", "String", &text(32)),
+        field("created_ms", "UInt64", "1800000000000 + number"),
+        field(
+            "customer",
+            "Tuple(id String, email String, address Tuple(town String, country String))",
+            &customer,
+        ),
+        field(
+            "lines",
+            "Array(Tuple(item String, count UInt32, price Int64))",
+            &lines,
+        ),
+        field(
+            "tags",
+            "Array(String)",
+            &format!("[{}, {}, {}]", text(6), text(9), text(11)),
+        ),
+    ];
+    let wide = || {
+        let kinds = [
+            ("String", text(4)),
+            ("Int64", "number % 100".to_owned()),
+            ("Float64", "number % 2 / 4".to_owned()),
+            ("UInt32", "number % 90".to_owned()),
+            ("Bool", "number % 3 = 0".to_owned()),
+        ];
+        let fields = (1..=50).zip(kinds.iter().cycle());
+        fields
+            .map(|(number, (kind, value))| field(&format!("f{number}"), kind, value))
+            .collect()
+    };
+    let two_of = |case| Case {
+        wanted: vec![0, 26],
+        ..case
+    };
+    [
+        Case::new("flat, 14 fields", "Flat", "decode_flat", flat),
+        Case::new("nested", "Nested", "decode_nested", nested),
+        Case::new("flat, 50 fields", "Wide", "decode_wide", wide()),
+        two_of(Case::new("2 of 50 fields", "Wide", "decode_wide", wide())),
+        two_of(Case::new(
+            "2 of 50, by a subset",
+            "Wide",
+            "decode_narrow",
+            wide(),
+        )),
+    ]
+}

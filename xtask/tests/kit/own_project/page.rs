@@ -1,0 +1,77 @@
+//! Follows a page of the manual, block by block, against a server that starts empty.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clickhouse_udf_kit::testing::TestServer;
+
+use super::{Home, quoted};
+use crate::support::{repository, run, write};
+
+impl Home {
+    /// With the variables that the tutorial has its reader export.
+    pub(super) fn script(&self, directory: &Path, server: &TestServer, script: &str) -> Command {
+        let mut command = self.command(directory, "bash");
+        command
+            .args(["-eo", "pipefail", "-c", script])
+            .env("URL", server.client().url().as_str())
+            .env("SCRIPTS_DIR", server.scripts_dir())
+            .env("CONFIG_DIR", server.functions_dir())
+            .env("CLICKHOUSE_USER", server.client().user())
+            .env("CLICKHOUSE_PASSWORD", server.client().password())
+            .env("DBT_PROFILES_DIR", self.path("."))
+            .env("no_proxy", "127.0.0.1");
+        command
+    }
+
+    /// Gives the directory that the page ends in.
+    pub(super) fn follow(&self, page: &str, server: &TestServer) -> PathBuf {
+        let page = fs::read_to_string(repository().join(page)).unwrap();
+        let parts: Vec<&str> = page.split("```").collect();
+        let (mut directory, mut output) = (self.path("."), String::new());
+        for pair in parts.chunks_exact(2) {
+            let (prose, (language, code)) = (pair[0], pair[1].split_once('\n').unwrap());
+            match language {
+                "sh" => {
+                    let script = format!("{code}pwd > {}", quoted(self.path("directory")));
+                    let ran = run(&mut self.script(&directory, server, &script));
+                    eprintln!("{code}{}{}", ran.stderr, ran.stdout);
+                    output = ran.exited(0).stdout;
+                    let last = fs::read_to_string(self.path("directory")).unwrap();
+                    directory = last.trim_end().into();
+                }
+                "text" => assert_shows(&output, code),
+                "diff" => {
+                    let side = |mark: char| -> String {
+                        let lines = code.split_inclusive('\n');
+                        lines.filter_map(|line| line.strip_prefix(mark)).collect()
+                    };
+                    let path = directory.join(file_named_at_end(prose));
+                    let text = fs::read_to_string(&path).unwrap();
+                    assert!(text.contains(&side('-')), "{code}");
+                    write(path, text.replace(&side('-'), &side('+')));
+                }
+                _ => write(directory.join(file_named_at_end(prose)), code),
+            }
+        }
+        directory
+    }
+}
+
+#[track_caller]
+fn file_named_at_end(prose: &str) -> &str {
+    let start = prose.trim_end().strip_suffix("`:");
+    let start = start.unwrap_or_else(|| panic!("no `FILE`: ends this text: {prose}"));
+    start.rsplit('`').next().unwrap()
+}
+
+/// Each line in order, where `...` stands for any text.
+#[track_caller]
+fn assert_shows(output: &str, expected: &str) {
+    let mut rest = output;
+    for piece in expected.lines().flat_map(|line| line.split("...")) {
+        let found = rest.split_once(piece);
+        (_, rest) = found.unwrap_or_else(|| panic!("no {piece:?} in:\n{output}"));
+    }
+}

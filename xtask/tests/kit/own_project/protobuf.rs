@@ -1,0 +1,110 @@
+//! Projects that `new --proto` makes around a user's message.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION, TestServer};
+use serde_json::json;
+
+use super::{Home, quoted};
+use crate::support::{code_blocks, repository, run, write};
+
+const PAGE: &str = "docs/protobuf.md";
+
+fn give_dbt_a_profile(home: &Home, server: &TestServer) {
+    let dbt = testing::dbt_python().unwrap().with_file_name("python");
+    let main = "import sys; from dbt.cli.main import cli; sys.exit(cli())";
+    write(
+        home.path("dbt"),
+        format!("#!/bin/sh\nexec {} -c '{main}' \"$@\"\n", quoted(dbt)),
+    );
+    home.shell(".", "chmod +x dbt");
+    symlink(home.path("dbt"), home.path("bin/dbt")).unwrap();
+    let output = json!({
+        "type": "clickhouse",
+        "driver": "http",
+        "host": "127.0.0.1",
+        "port": server.client().url().port(),
+        "schema": "default",
+        "password": "{{ env_var('CLICKHOUSE_PASSWORD') }}",
+    });
+    let profiles = json!({"payments": {"target": "live", "outputs": {"live": output}}});
+    write(home.path("profiles.yml"), profiles.to_string());
+}
+
+fn the_page_works_as_written(home: &Home) {
+    let server = TestServer::start(DEFAULT_VERSION, &[]).unwrap();
+    let client = server.client();
+    give_dbt_a_profile(home, &server);
+    // A card with the brand `a`, and the country `NL` that the first schema lacks.
+    let rows = "INSERT INTO kafka.payments VALUES (1, '', unhex('00000000070022070a01611a024e4c')), (2, '', 'bad')";
+    for statement in code_blocks(PAGE, "sql")[0].split(';').take(2).chain([rows]) {
+        client.execute(statement).unwrap();
+    }
+
+    let project = home.follow(PAGE, &server);
+    assert_eq!(
+        client
+            .text("SELECT id, payment_card FROM payments")
+            .unwrap(),
+        "1\t('a','NL','')"
+    );
+    let columns = "SELECT arrayStringConcat(groupArray(name), ' ') FROM system.columns \
+                   WHERE database = 'default' AND table = 'payments'";
+    assert_eq!(
+        client.text(columns).unwrap(),
+        "id payment_id payment_at payment_amount payment_method payment_card payment_has_card payment_iban"
+    );
+
+    let schema = project.join("proto/pay/v1/payment.proto");
+    let text = fs::read_to_string(&schema).unwrap();
+    write(
+        schema,
+        text.replace("  string last_digits = 2;\n", "")
+            .replace("int64 amount", "double amount"),
+    );
+    let deploy =
+        r#"cargo udf deploy --url "$URL" --scripts-dir "$SCRIPTS_DIR" --config-dir "$CONFIG_DIR""#;
+    run(&mut home.script(&project, &server, deploy))
+        .exited(1)
+        .said("retypes result.amount from Int64 to Float64\n")
+        .said("removes result.card.last_digits\n")
+        .said("used by default.payments");
+
+    let model = project.join("dbt/models/payments.sql");
+    write(
+        &model,
+        fs::read_to_string(&model)
+            .unwrap()
+            .replace("'labels'", "'lables'"),
+    );
+    run(&mut home.script(&project, &server, "cargo udf test-dbt kafka"))
+        .exited(1)
+        .said("payment_event has no field lables, only id, at,");
+}
+
+/// The projects share a path, and with it their dependencies' builds.
+#[test]
+#[ignore = "slow tier: builds a project several times"]
+fn the_page_and_awkward_schemas_work_as_written() {
+    let home = Home::with_kit("protobuf");
+    the_page_works_as_written(&home);
+
+    let schemas = repository().join("udf/messages/proto");
+    for (file, message) in [
+        ("names.proto", "type.match.Self"),
+        ("known.proto", "known.Known"),
+        ("legacy.proto", "legacy.Order"),
+        ("kinds/v1/kinds.proto", "kinds.v1.Maps"),
+    ] {
+        let file = quoted(schemas.join(file));
+        let script = format!(
+            "rm -rf payments
+             cargo udf new payments --proto {file} --message {message} --path {}
+             cd payments; cargo udf test-sql; cargo udf test-dbt",
+            quoted(repository())
+        );
+        let ran = home.shell(".", &script).said("ok   sample (1 step");
+        assert!(!ran.stderr.contains(") generated "), "{}", ran.stderr);
+    }
+}
