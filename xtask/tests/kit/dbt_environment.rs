@@ -88,6 +88,7 @@ impl Project {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn the_projects_own_dbt_runs_the_scenarios() {
     let project = Project::new();
     let borrowed = packages_of(&testing::dbt_python().unwrap());

@@ -13,6 +13,7 @@ fn sorted_hashes(builds: &[Build]) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn five_builds_stay_and_those_that_a_running_query_may_need() {
     let cluster = Cluster::start(1);
     let builds = [Release::First; 8].map(Build::new);

@@ -46,6 +46,7 @@ fn assert_each_serves_one_of(cluster: &Cluster, builds: [&Build; 2]) {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_deploy_killed_between_two_nodes_can_be_finished_or_undone() {
     let cluster = Cluster::start(2);
     let [oldest, old, new] = [Release::First; 3].map(Build::new);

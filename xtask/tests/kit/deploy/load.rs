@@ -136,6 +136,7 @@ fn switch_under_load(version: &str, switches: usize, pause: Duration) {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn switches_under_load_fail_no_query_and_lose_no_row() {
     switch_under_load(testing::DEFAULT_VERSION, 5, Duration::ZERO);
 }

@@ -42,7 +42,13 @@ fn the_page_works_as_written(home: &Home) {
         client.execute(statement).unwrap();
     }
 
+    assert_eq!(
+        code_blocks("README.md", "sh")[0],
+        code_blocks(PAGE, "sh")[0]
+    );
     let project = home.follow(PAGE, &server);
+    let amount = "SELECT payment_event(value).amount FROM kafka.payments";
+    assert_eq!(client.text(amount).unwrap(), "0\n0");
     assert_eq!(
         client
             .text("SELECT id, payment_card FROM payments")

@@ -138,6 +138,7 @@ fn mutate(version: &str) {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn mutations_finish_and_old_versions_stay() {
     mutate(DEFAULT_VERSION);
 }

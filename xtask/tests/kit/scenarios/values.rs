@@ -281,7 +281,12 @@ fn add_exports(shop: &Shop, writer: &Client) {
 fn check(writer: &Client, version: &str) {
     let shop = Shop::new();
     let is_newer = version != "24.8";
-    let is_known = |case: &&Case| is_newer || !NEWER_COLUMNS.contains(&case.1);
+    let is_known = |case: &&Case| match version {
+        "24.8" => !NEWER_COLUMNS.contains(&case.1),
+        // Its `Time` is experimental, and refuses a negative one that it prints itself.
+        "25.8" => case.1 != "clock",
+        _ => true,
+    };
     let newer_sources = if is_newer { NEWER_SOURCES } else { "" };
     shop.write("dbt/sources/shop.sql", [SOURCES, newer_sources].concat());
     let complaints = add_refusals(&shop, writer, is_known);

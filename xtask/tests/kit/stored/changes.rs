@@ -58,6 +58,7 @@ fn a_change_under_inserts_loses_nothing(version: &str) {
 
 /// Such an insert never sees the new feed, and its rows are not yet there for the load to see.
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_change_waits_for_the_inserts_that_began_before_it_and_reach_the_source() {
     let mut dbt = notes::session(DEFAULT_VERSION);
     for statement in [
@@ -133,6 +134,7 @@ fn an_empty_run_leaves_a_feed_on_the_real_table(version: &str) {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_model_replaces_a_table_and_its_storage_can_be_dropped() {
     let mut dbt = notes::session(DEFAULT_VERSION);
     dbt.sql("CREATE TABLE sizes_live ENGINE = MergeTree ORDER BY id AS SELECT 7 AS id");

@@ -19,6 +19,7 @@ const OWNED: &str = "[queries.owned]
 sql = \"SELECT count() AS count FROM system.tables WHERE startsWith(name, 'checked__')\"";
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn another_project_installs_it_from_git() {
     let directory = tempfile::tempdir().unwrap();
     run(Command::new("sh")

@@ -36,6 +36,7 @@ fn every_scenario_passes_on_older_engines() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn one_model_can_be_selected_and_its_deleted_scenario_fails_without_final() {
     let copy = tempfile::tempdir().unwrap();
     for directory in ["dbt", "udf/wall/proto"] {
