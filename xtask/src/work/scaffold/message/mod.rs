@@ -123,8 +123,9 @@ fn function_name(message: &str, binary: &str) -> String {
         || [helpers::build(binary), helpers::version(binary)]
             .iter()
             .any(|taken| taken == name);
-    match is_taken {
-        true => format!("{name}_message"),
+    // Only a word that Rust reserves ends in `_`.
+    match is_taken || name.ends_with('_') {
+        true => format!("{}_message", name.trim_end_matches('_')),
         false => identifier,
     }
 }
