@@ -116,9 +116,11 @@ impl Arena {
         client.execute(&format!(
             "INSERT INTO FUNCTION file('input.pb', Protobuf) SELECT * FROM {values} {schema}"
         ))?;
+        // The format puts a length of one or two bytes before each message.
         client.execute(&format!(
             "CREATE OR REPLACE TABLE input ENGINE = Memory AS \
-             SELECT formatRow('ProtobufSingle', *) AS x FROM {values} {schema}"
+             SELECT x FROM (SELECT formatRow('Protobuf', *) AS d, substring(d, if(d < '\\x80', 2, 3)) AS x \
+             FROM {values}) {schema}"
         ))?;
         self.declare_python(case)?;
         client.text("SELECT round(avg(length(x))) FROM input")
