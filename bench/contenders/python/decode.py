@@ -1,5 +1,5 @@
 # mypy: disable-error-code="import-not-found, import-untyped"
-"""Decodes a message with Google's library, in RowBinary. Takes its name, then the fields to give."""
+"""Decodes a message with Google's library, in RowBinary. Takes its name, then the fields."""
 
 import struct
 import sys

@@ -61,8 +61,10 @@ def without_spacing(type_name):
 
 def check_row(row, message):
     ours, theirs = bytes.fromhex(row), message_row(message)
-    same = len(os.path.commonprefix([ours, theirs]))
-    assert ours == theirs, f"from byte {same}: {ours[same:][:40]}, {theirs[same:][:40]} in {message}"
+    same = next((at for at, byte in enumerate(ours) if theirs[at : at + 1] != bytes([byte])), 0)
+    assert ours == theirs, (
+        f"from byte {same}: {ours[same:][:40]}, {theirs[same:][:40]} in {message}"
+    )
 
 
 def values(count):

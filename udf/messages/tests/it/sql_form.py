@@ -45,7 +45,7 @@ def enum_name(values, number):
 
 
 def form(field, around):
-    """One value's type, how to write it, and whether its absence is NULL: always, if so, or never."""
+    """One value's type, how to write it, and if it is Nullable: always, if so declared, never."""
     if field.enum_type:
         return "String", lambda it: string(enum_name(field.enum_type.values, it)), "if so"
     if field.cpp_type in NUMBERS:
@@ -123,7 +123,11 @@ def columns(descriptor, around):
     for field in descriptor.fields:
         oneof = field.containing_oneof
         if oneof and not oneof.name.startswith("_") and oneof.fields[0] == field:
-            yield oneof.name, "String", lambda it, name=oneof.name: string(it.WhichOneof(name) or "")
+            yield (
+                oneof.name,
+                "String",
+                lambda it, name=oneof.name: string(it.WhichOneof(name) or ""),
+            )
         yield from field_columns(field, (*around, descriptor))
 
 
