@@ -115,8 +115,7 @@ macro_rules! varints {
 
             #[inline(always)]
             fn merge(value: &mut $rust, reader: &mut Reader<'_>) -> Result<(), Error> {
-                let from: fn(u64) -> $rust = $from;
-                *value = from(reader.varint()?);
+                *value = reader.varint().map($from)?;
                 Ok(())
             }
 
