@@ -112,13 +112,9 @@ fn a_failure_does_not_spoil_the_next_result(client: &Client) {
         "SELECT throwIf(1, unhex('41FF42'))",
     ] {
         let error = client.execute(failing).unwrap_err();
-        assert!(
-            error
-                .downcast_ref::<ServerError>()
-                .unwrap()
-                .message
-                .contains("Code: 395")
-        );
+        let message = &error.downcast_ref::<ServerError>().unwrap().message;
+        let is_lost = failing.contains("unhex") && message.contains("message that is not UTF-8");
+        assert!(is_lost || message.contains("Code: 395"), "{message}");
         assert_eq!(client.text("SELECT 5").unwrap(), "5");
     }
 }

@@ -74,6 +74,29 @@ fn a_new_project_builds_from_vendored_crates() {
             .args(["new", "project", "--path"])
             .arg(repository()))
         .exited(0);
+        // The example's own crates leave no panic message, and so no path, in the binary.
+        let function =
+            "#[udf] fn is_pattern(text: &str) -> bool { regex_lite::Regex::new(text).is_ok() }";
+        for (file, old, new) in [
+            (
+                "Cargo.toml",
+                "\n[dependencies]\n",
+                "\n[dependencies]\nregex-lite = '0.1'\n",
+            ),
+            (
+                "src/main.rs",
+                "order_total);\n",
+                &format!("order_total, is_pattern);\n{function}\n"),
+            ),
+        ] {
+            let text = fs::read_to_string(project.join(file)).unwrap();
+            write(project.join(file), text.replacen(old, new, 1));
+        }
+        let mut lock = Command::new(env!("CARGO"));
+        run(lock
+            .args(["update", "--workspace", "--offline"])
+            .current_dir(project))
+        .exited(0);
         // Nix would see only what git tracks.
         let _ = fs::remove_dir_all(project.join(".git"));
     });

@@ -15,6 +15,8 @@ from overlay import Elements, Overlay
 from server_config import ServerConfig
 
 FIRST_VERSION_WITH_SEVERAL_CONNECTIONS = (26, 3)
+# Some releases of Python 3.11 and earlier drop such a message.
+LOST_MESSAGE = "the query failed with a message that is not UTF-8, which this Python cannot pass on"
 # The front has checked the password. This user takes any, such as the one that a dictionary gives.
 OWN_USERS: Elements = {
     "profiles": {"default": {}},
@@ -69,7 +71,7 @@ class Connection:
             # chDB fails to decode its own message when that quotes binary data.
             if isinstance(error, UnicodeDecodeError):
                 raise QueryError(error.object.decode(errors="backslashreplace")) from error
-            raise QueryError(str(error)) from error
+            raise QueryError(str(error) or LOST_MESSAGE) from error
         return Result(result.bytes(), result.rows_read(), result.bytes_read())
 
     def text(self, sql: str) -> str:

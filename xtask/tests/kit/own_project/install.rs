@@ -152,10 +152,10 @@ fn from_the_packaged_crates() {
     let mut workspace: toml::Table = workspace.parse().unwrap();
     workspace.retain(|key, _| key == "profile");
     fs::write(home.path("profiles.toml"), workspace.to_string()).unwrap();
-    let kit = format!("{}-{VERSION}", CRATES[0]);
+    let install = documented("cargo install --locked --debug --config").replace("VERSION", VERSION);
     home.shell(
         ".",
-        &format!("cargo install --locked --debug --config profiles.toml --path {kit}"),
+        &format!("{} --config profiles.toml", install.trim_end()),
     );
 
     let manifest = make_and_run_project(&home);
