@@ -113,8 +113,7 @@ fn a_failure_does_not_spoil_the_next_result(client: &Client) {
     ] {
         let error = client.execute(failing).unwrap_err();
         let message = &error.downcast_ref::<ServerError>().unwrap().message;
-        let is_lost = failing.contains("unhex") && message.contains("message that is not UTF-8");
-        assert!(is_lost || message.contains("Code: 395"), "{message}");
+        assert!(message.contains("Code: 395"), "{message}");
         assert_eq!(client.text("SELECT 5").unwrap(), "5");
     }
 }

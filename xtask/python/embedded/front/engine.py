@@ -1,5 +1,6 @@
 """chDB, with the differences between its versions hidden."""
 
+import codecs
 import contextlib
 import ctypes
 import functools
@@ -8,15 +9,13 @@ import re
 import threading
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import library
 from overlay import Elements, Overlay
 from server_config import ServerConfig
 
 FIRST_VERSION_WITH_SEVERAL_CONNECTIONS = (26, 3)
-# Some releases of Python 3.11 and earlier drop such a message.
-LOST_MESSAGE = "the query failed with a message that is not UTF-8, which this Python cannot pass on"
 # The front has checked the password. This user takes any, such as the one that a dictionary gives.
 OWN_USERS: Elements = {
     "profiles": {"default": {}},
@@ -29,6 +28,20 @@ OWN_USERS: Elements = {
         }
     },
 }
+
+
+# chDB fails to decode its own message when that quotes binary data. Some releases of Python then
+# raise an empty error, so the bytes are kept at the point where decoding fails.
+_undecoded = threading.local()
+
+
+def _keep_undecoded(error: UnicodeError) -> NoReturn:
+    if isinstance(error, UnicodeDecodeError):
+        _undecoded.message = error.object.decode(errors="backslashreplace")
+    raise error
+
+
+codecs.register_error("strict", _keep_undecoded)
 
 
 class QueryError(Exception):
@@ -62,16 +75,14 @@ class Connection:
         self.database: str | None = None
 
     def query(self, sql: bytes | str, output_format: str = "TabSeparated") -> Result:
+        _undecoded.message = None
         try:
             result = self._raw.query(sql, output_format)
         except (RuntimeError, UnicodeDecodeError) as error:
             # What a failed query left in the output buffer spoils the next result.
             with contextlib.suppress(RuntimeError):
                 self._raw.query("SELECT 1", "TabSeparated")
-            # chDB fails to decode its own message when that quotes binary data.
-            if isinstance(error, UnicodeDecodeError):
-                raise QueryError(error.object.decode(errors="backslashreplace")) from error
-            raise QueryError(str(error) or LOST_MESSAGE) from error
+            raise QueryError(_undecoded.message or str(error)) from error
         return Result(result.bytes(), result.rows_read(), result.bytes_read())
 
     def text(self, sql: str) -> str:
