@@ -3,17 +3,9 @@ use std::process::Command;
 #[test]
 #[ignore = "slow tier: builds the contenders in release mode"]
 fn every_contender_runs_and_agrees() {
-    let output = Command::new(env!("CARGO_BIN_EXE_bench"))
-        .args(["--rows", "70000", "--designs", "1000", "--rounds", "1"])
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-
-    let report = String::from_utf8(output.stdout).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bench"));
+    command.args(["--rows", "70000", "--designs", "1000", "--rounds", "1"]);
+    let report = bench::output(&mut command).unwrap();
     let figures_in = |title: &str| -> Vec<usize> {
         let rows = report
             .lines()
