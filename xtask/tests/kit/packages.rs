@@ -35,7 +35,7 @@ fn package_for_arm(out: &Path) -> PathBuf {
     run(kit(repository())
         .args(["package", "--target", ARM, "--out"])
         .arg(out)
-        .env("PATH", format!("{}/arm-rust/bin:{path}", tools.display()))
+        .env("PATH", format!("{}/cross-rust/bin:{path}", tools.display()))
         .env(
             "CARGO_TARGET_DIR",
             Path::new(env!("CARGO_TARGET_TMPDIR")).join("arm"),
