@@ -43,6 +43,46 @@
         <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
+        <name>wall_bricks</name>
+        <type>executable_pool</type>
+        <command>clickhouse-udf run wall_bricks --types c8ff3366 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <argument>
+            <name>raw_value</name>
+            <type>String</type>
+        </argument>
+        <argument>
+            <name>segment_id</name>
+            <type>String</type>
+        </argument>
+        <argument>
+            <name>first</name>
+            <type>UInt64</type>
+        </argument>
+        <argument>
+            <name>count</name>
+            <type>UInt32</type>
+        </argument>
+        <return_type>Array(Tuple(number UInt64, course UInt32, face UInt32, brick_def String, kind String, is_cut Bool, centre Array(Float64), size Array(UInt32)))</return_type>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
+    </function>
+    <function>
+        <name>wall_control_point_faults</name>
+        <type>executable_pool</type>
+        <command>clickhouse-udf run wall_control_point_faults --types aec26e65 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <argument>
+            <name>raw_value</name>
+            <type>String</type>
+        </argument>
+        <return_type>Array(Tuple(fault String, id String, other String))</return_type>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
+    </function>
+    <function>
         <name>clickhouse_udf_build</name>
         <type>executable_pool</type>
         <command>clickhouse-udf run clickhouse_udf_build --types 945fcf36 --wire portable</command>
@@ -108,6 +148,46 @@
             <type>String</type>
         </argument>
         <return_type>Tuple(result Map(String, Float64), version String)</return_type>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
+    </function>
+    <function>
+        <name>wall_bricks_stamped</name>
+        <type>executable_pool</type>
+        <command>clickhouse-udf run wall_bricks_stamped --types 5cb14465 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <argument>
+            <name>raw_value</name>
+            <type>String</type>
+        </argument>
+        <argument>
+            <name>segment_id</name>
+            <type>String</type>
+        </argument>
+        <argument>
+            <name>first</name>
+            <type>UInt64</type>
+        </argument>
+        <argument>
+            <name>count</name>
+            <type>UInt32</type>
+        </argument>
+        <return_type>Tuple(result Array(Tuple(number UInt64, course UInt32, face UInt32, brick_def String, kind String, is_cut Bool, centre Array(Float64), size Array(UInt32))), version String)</return_type>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
+    </function>
+    <function>
+        <name>wall_control_point_faults_stamped</name>
+        <type>executable_pool</type>
+        <command>clickhouse-udf run wall_control_point_faults_stamped --types 0b620504 --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <argument>
+            <name>raw_value</name>
+            <type>String</type>
+        </argument>
+        <return_type>Tuple(result Array(Tuple(fault String, id String, other String)), version String)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
         <send_chunk_header>1</send_chunk_header>

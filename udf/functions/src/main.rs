@@ -1,6 +1,8 @@
 //! The wall functions. An invalid design never fails a query, since a failure in a materialized view
 //! would reject the application's insert.
 
+mod site;
+
 use std::rc::Rc;
 
 use clickhouse_udf_sdk::{Pairs, Record, udf};
@@ -52,4 +54,10 @@ fn wall_segment_volumes(raw_value: &[u8]) -> Pairs<String, f64> {
     Pairs(wall::volumes(raw_value).unwrap_or_default())
 }
 
-clickhouse_udf_sdk::main!(wall_summary, wall_design_error, wall_segment_volumes);
+clickhouse_udf_sdk::main!(
+    wall_summary,
+    wall_design_error,
+    wall_segment_volumes,
+    site::wall_bricks,
+    site::wall_control_point_faults
+);

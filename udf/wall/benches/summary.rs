@@ -1,9 +1,12 @@
-//! `cargo bench -p wall`: prints the tables of `docs/wall.md`.
+//! `cargo bench -p wall --bench summary`: prints the first tables of `docs/wall.md`.
 
+#[allow(dead_code)]
 #[path = "../tests/it/designs.rs"]
 mod designs;
 #[path = "../tests/it/shapes.rs"]
 mod shapes;
+#[path = "support/timing.rs"]
+mod timing;
 
 use std::hint::black_box;
 use std::process::Command;
@@ -11,6 +14,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use prost::Message;
+use timing::median_seconds;
 use wall::limits;
 use wall::proto::{Point, WallDesign};
 
@@ -88,20 +92,6 @@ fn print_ratios() {
         b * 1e6,
         a / b
     );
-}
-
-/// The time of one call of each job. The jobs take turns, each with its number of calls a turn.
-fn median_seconds(jobs: [(&dyn Fn(), u32); 2]) -> [f64; 2] {
-    const ROUNDS: usize = 41;
-    let mut samples = [const { Vec::new() }; 2];
-    for _ in 0..ROUNDS {
-        for ((job, calls), samples) in jobs.iter().zip(&mut samples) {
-            let start = Instant::now();
-            (0..*calls).for_each(|_| job());
-            samples.push(start.elapsed() / *calls);
-        }
-    }
-    samples.map(|mut samples| samples.select_nth_unstable(ROUNDS / 2).1.as_secs_f64())
 }
 
 fn print_shape(name: &str) {

@@ -1,4 +1,4 @@
-//! Counts courses and bricks in closed form: the work doesn't grow with a wall's height or length.
+//! Counts and places the bricks of one course in closed form: the work doesn't grow with its length.
 
 use crate::face::Face;
 use crate::proto;
@@ -44,91 +44,146 @@ impl Bond {
         };
         bricks.iter().map(across).fold(0, u32::max)
     }
+}
 
-    /// The bricks in one course of a face, given the room that a stretcher and a header take.
-    fn course(self, odd: bool, stretcher: u64, header: u64, length: u64) -> u64 {
-        // How many of `first`, `first + pitch`, ... lie before the face's end.
-        let starts = |first: u64, pitch: u64| length.saturating_sub(first).div_ceil(pitch);
-        let both = stretcher + header;
-        match (self, odd) {
-            (Self::Stack, _) | (Self::Stretcher, false) => starts(0, stretcher),
-            (Self::Stretcher, true) => 1 + starts(stretcher / 2, stretcher),
-            (Self::Header, _) | (Self::English, true) => starts(0, header),
-            (Self::English, false) => 2 * starts(0, stretcher),
-            (Self::Flemish, false) => 2 * starts(0, both) + starts(stretcher, both),
-            (Self::Flemish, true) => starts(0, both) + 2 * starts(header, both),
+/// How a brick lies in its course.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BrickKind {
+    /// With its length along the face.
+    Stretcher,
+    /// Half of a stretcher.
+    Half,
+    /// With its length across the face.
+    Header,
+}
+
+impl BrickKind {
+    /// The kind's name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stretcher => "stretcher",
+            Self::Half => "half",
+            Self::Header => "header",
         }
     }
 }
 
-/// A brick's size in millimetres. No dimension is zero.
+/// An entry of a segment's brick list, in millimetres. No dimension is zero.
 #[derive(Clone, Copy)]
 pub(crate) struct Brick {
-    length: u32,
-    width: u32,
-    height: u32,
+    pub length: u32,
+    pub width: u32,
+    pub height: u32,
+    /// Its position among the segment's distinct names.
+    pub name: u8,
 }
 
-impl From<&proto::BrickDef> for Brick {
-    fn from(brick: &proto::BrickDef) -> Self {
+impl Brick {
+    /// `name` is under the limit on a brick list.
+    pub fn new(brick: &proto::BrickDef, name: usize) -> Self {
         Self {
             length: brick.length_mm,
             width: brick.width_mm,
             height: brick.height_mm,
+            name: name as u8,
         }
     }
 }
 
-/// The whole courses of a segment.
-pub(crate) struct Courses<'a> {
-    list: &'a [Brick],
-    joint: u64,
-    count: u32,
+/// One course of a segment, which each face lays from its own start.
+pub(crate) struct Course {
+    pub brick: Brick,
+    bond: Bond,
+    is_odd: bool,
+    /// The room that a stretcher takes, with its joint.
+    stretcher: u64,
+    /// The same for a header.
+    header: u64,
 }
 
-impl<'a> Courses<'a> {
-    /// `list` is not empty.
-    pub fn fit(list: &'a [Brick], joint_mm: u32, height_mm: u32) -> Self {
-        let joint = u64::from(joint_mm);
-        let rises = list.iter().map(|brick| u64::from(brick.height) + joint);
-        let round: u64 = rises.clone().sum();
-        let height = u64::from(height_mm);
-        let mut count = height / round * list.len() as u64;
-        let mut room = height % round;
-        for rise in rises {
-            let Some(left) = room.checked_sub(rise) else {
-                break;
-            };
-            room = left;
-            count += 1;
-        }
+/// A brick's place in a course of a face.
+pub(crate) struct Place {
+    pub kind: BrickKind,
+    /// From the start of the leg.
+    pub start: u64,
+    /// From the centre line to the brick's centre. Negative is to the right.
+    pub left: f64,
+}
+
+impl Place {
+    /// The brick's size along the face, across it and up, and whether the face's end cuts it short.
+    pub fn size(&self, brick: Brick, face: &Face) -> ([u32; 3], bool) {
+        let (along, across) = match self.kind {
+            BrickKind::Stretcher => (brick.length, brick.width),
+            BrickKind::Half => (brick.length / 2, brick.width),
+            BrickKind::Header => (brick.width, brick.length),
+        };
+        let room = face.length_mm() - self.start as u32;
+        ([along.min(room), across, brick.height], along > room)
+    }
+}
+
+impl Course {
+    pub fn new(bond: Bond, number: u32, brick: Brick, joint: u64) -> Self {
         Self {
-            list,
-            joint,
-            // A course is at least 1 mm high, so the count is at most `height_mm`.
-            count: count as u32,
+            brick,
+            bond,
+            is_odd: number % 2 == 1,
+            stretcher: u64::from(brick.length) + joint,
+            header: u64::from(brick.width) + joint,
         }
     }
 
-    pub fn count(&self) -> u32 {
-        self.count
+    #[inline]
+    pub fn bricks_in(&self, face: &Face) -> u64 {
+        let (stretcher, header) = (self.stretcher, self.header);
+        let length = u64::from(face.length_mm());
+        // How many of `first`, `first + pitch`, ... lie before the face's end.
+        let starts = |first: u64, pitch: u64| length.saturating_sub(first).div_ceil(pitch);
+        let both = stretcher + header;
+        match (self.bond, self.is_odd) {
+            (Bond::Stack, _) | (Bond::Stretcher, false) => starts(0, stretcher),
+            (Bond::Stretcher, true) => 1 + starts(stretcher / 2, stretcher),
+            (Bond::Header, _) | (Bond::English, true) => starts(0, header),
+            (Bond::English, false) => 2 * starts(0, stretcher),
+            (Bond::Flemish, false) => 2 * starts(0, both) + starts(stretcher, both),
+            (Bond::Flemish, true) => starts(0, both) + 2 * starts(header, both),
+        }
     }
 
-    /// The limits keep the sum under 2 × 10¹⁶.
-    pub fn bricks(&self, bond: Bond, faces: &[Face]) -> u64 {
-        // After this many courses, both the list and the alternation of odd and even start again.
-        let period = (self.list.len() as u32) << (self.list.len() % 2);
-        let first_period = (0..period.min(self.count)).zip(self.list.iter().cycle());
-        first_period
-            .map(|(course, brick)| {
-                let stretcher = u64::from(brick.length) + self.joint;
-                let header = u64::from(brick.width) + self.joint;
-                let in_face = |face: &Face| {
-                    bond.course(course % 2 == 1, stretcher, header, face.length_mm().into())
-                };
-                let repeats = (self.count - course).div_ceil(period);
-                u64::from(repeats) * faces.iter().map(in_face).sum::<u64>()
-            })
-            .sum()
+    pub fn bricks_in_all(&self, faces: &[Face]) -> u64 {
+        faces.iter().map(|face| self.bricks_in(face)).sum()
+    }
+
+    /// `index` is under [`Self::bricks_in`] of a face, so the brick starts before that face's end.
+    pub fn place(&self, index: u64) -> Place {
+        use BrickKind::{Half, Header, Stretcher};
+        let (stretcher, header) = (self.stretcher, self.header);
+        let single = |kind, start| Place {
+            kind,
+            start,
+            left: 0.0,
+        };
+        let paired = |start, is_right| Place {
+            left: header as f64 * if is_right { -0.5 } else { 0.5 },
+            ..single(Stretcher, start)
+        };
+        match (self.bond, self.is_odd) {
+            (Bond::Stack, _) | (Bond::Stretcher, false) => single(Stretcher, index * stretcher),
+            (Bond::Stretcher, true) if index == 0 => single(Half, 0),
+            (Bond::Stretcher, true) => single(Stretcher, stretcher / 2 + (index - 1) * stretcher),
+            (Bond::Header, _) | (Bond::English, true) => single(Header, index * header),
+            (Bond::English, false) => paired(index / 2 * stretcher, index.is_multiple_of(2)),
+            (Bond::Flemish, is_odd) => {
+                let start = index / 3 * (stretcher + header);
+                match (is_odd, index % 3) {
+                    (false, 2) => single(Header, start + stretcher),
+                    (false, nth) => paired(start, nth == 0),
+                    (true, 0) => single(Header, start),
+                    (true, nth) => paired(start + header, nth == 1),
+                }
+            }
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
-use std::mem;
 use std::ops::Range;
 
 use crate::bond::{Bond, Brick};
@@ -82,7 +81,7 @@ impl Design {
 
         let first_layer = self.layers.len();
         catalogue
-            .resolve(index, &mut saved.brick_defs, &mut self.layers)
+            .resolve(&mut saved.brick_defs, &mut self.layers)
             .map_err(|name| fault(&format_args!("lists the undefined brick {}", Quoted(&name))))?;
         let first_face = self.faces.len();
         self.add_faces(&saved.path, bond.thickness(&self.layers[first_layer..]))
@@ -147,8 +146,8 @@ fn check_ids(segments: &[proto::Segment]) -> Result<(), Fault> {
 struct Catalogue<'a> {
     bricks: &'a [proto::BrickDef],
     positions: HashMap<&'a str, usize>,
-    /// For each brick, the last segment that listed it.
-    last_user: Vec<usize>,
+    /// For each brick, the layer at which the last segment to list it first did so.
+    first_layers: Vec<usize>,
 }
 
 impl<'a> Catalogue<'a> {
@@ -162,25 +161,24 @@ impl<'a> Catalogue<'a> {
         Ok(Self {
             bricks,
             positions,
-            last_user: vec![usize::MAX; bricks.len()],
+            first_layers: vec![usize::MAX; bricks.len()],
         })
     }
 
     /// Appends the brick of each name to `layers`, and drops the repeats from `names`.
     /// The error is the first name that is not defined.
-    fn resolve(
-        &mut self,
-        segment: usize,
-        names: &mut Vec<String>,
-        layers: &mut Vec<Brick>,
-    ) -> Result<(), String> {
-        let mut distinct = 0;
+    fn resolve(&mut self, names: &mut Vec<String>, layers: &mut Vec<Brick>) -> Result<(), String> {
+        let (start, mut distinct) = (layers.len(), 0);
         for entry in 0..names.len() {
             let Some(&position) = self.positions.get(names[entry].as_str()) else {
                 return Err(names.swap_remove(entry));
             };
-            layers.push(Brick::from(&self.bricks[position]));
-            if mem::replace(&mut self.last_user[position], segment) != segment {
+            let first_layer = &mut self.first_layers[position];
+            if (start..layers.len()).contains(first_layer) {
+                layers.push(layers[*first_layer]);
+            } else {
+                *first_layer = layers.len();
+                layers.push(Brick::new(&self.bricks[position], distinct));
                 names.swap(distinct, entry);
                 distinct += 1;
             }

@@ -1,12 +1,15 @@
-//! Masonry wall designs: from protobuf bytes to courses, bricks, faces and parents.
+//! Masonry wall designs: from protobuf bytes to courses, bricks, faces, parents and control points.
 //!
 //! `docs/wall.md` states the rules. No input makes these functions panic: bytes that break a rule
 //! give a [`Fault`].
 
 mod bond;
+mod control_points;
+mod courses;
 mod design;
 mod face;
 mod fault;
+mod layout;
 pub mod limits;
 mod parents;
 mod wire;
@@ -14,12 +17,22 @@ mod wire;
 /// The messages of `wall_design.proto`.
 pub mod proto {
     include!(concat!(env!("OUT_DIR"), "/wall.v1.rs"));
+
+    /// The rest of a [`WallDesign`]. It is apart because nothing in this field may keep a design
+    /// from decoding. The two encodings, one after the other, are the whole message.
+    #[derive(Clone, PartialEq, prost::Message)]
+    pub struct ControlPoints {
+        #[prost(message, repeated, tag = "4")]
+        pub control_points: Vec<ControlPoint>,
+    }
 }
 
-pub use bond::Bond;
+pub use bond::{Bond, BrickKind};
+pub use control_points::{ControlPointFault, ControlPointFaultKind};
 pub use fault::Fault;
+pub use layout::{Layout, PlacedBrick};
 
-use bond::Courses;
+use courses::Courses;
 use design::Design;
 
 /// What is derived from a design. Each list has an element per segment, in the design's order.
@@ -84,4 +97,12 @@ pub fn volumes(bytes: &[u8]) -> Result<Vec<(String, f64)>, Fault> {
         (segment.id, volume)
     });
     Ok(volumes.collect())
+}
+
+/// What is wrong with a valid design's control points: the faults of each point, then of each segment.
+pub fn control_point_faults(bytes: &[u8]) -> Result<Vec<ControlPointFault>, Fault> {
+    let design = Design::decode(bytes)?;
+    parents::check_limit(&design)?;
+    let points = wire::control_points(bytes, limits::CONTROL_POINTS + 1)?;
+    Ok(control_points::faults(&design, &points))
 }

@@ -4,11 +4,12 @@
 use prost::encoding::{DecodeContext, WireType, decode_key, skip_field};
 use prost::{DecodeError, Message};
 
-use crate::proto::{BrickDef, WallDesign};
+use crate::proto::{BrickDef, ControlPoint, WallDesign};
 use crate::{Fault, limits};
 
 const DESIGN_BRICK_DEFS: u32 = 2;
 const DESIGN_SEGMENTS: u32 = 3;
+const DESIGN_CONTROL_POINTS: u32 = 4;
 const SEGMENT_BRICK_DEFS: u32 = 8;
 
 /// Up to this size, a segment is decoded first and its brick list is counted after.
@@ -51,6 +52,18 @@ pub(crate) fn decode(mut bytes: &[u8]) -> Result<WallDesign, Fault> {
         }
     }
     Ok(design)
+}
+
+/// The first `most` control points. An entry that is no `ControlPoint` is ignored, like an unknown field.
+pub(crate) fn control_points(mut bytes: &[u8], most: usize) -> Result<Vec<ControlPoint>, Fault> {
+    let mut points = Vec::new();
+    while !bytes.is_empty() && points.len() < most {
+        let field = Field::take(&mut bytes)?;
+        if field.tag == DESIGN_CONTROL_POINTS && field.wire_type == WireType::LengthDelimited {
+            points.extend(ControlPoint::decode_length_delimited(field.value).ok());
+        }
+    }
+    Ok(points)
 }
 
 fn admit_segment(index: usize, mut delimited: &[u8]) -> Result<(), Fault> {

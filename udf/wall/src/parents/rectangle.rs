@@ -1,9 +1,6 @@
 //! Rectangles at any angle, and how deeply two of them overlap.
 
-use crate::face::Face;
-
-/// Faces overlap when their projections share more than this on all four axes.
-const TOLERANCE_MM: f64 = 1.001;
+use crate::face::{Face, TOLERANCE_MM};
 
 /// More than the rounding error of a bounding rectangle, which stays under 10⁻⁵ mm even at the
 /// ends of the coordinate range. Less than 0.001, so that walls sharing 1 mm are still passed over.

@@ -5,7 +5,7 @@ use proptest::sample::{Index, select};
 use prost::Message;
 use wall::proto::{Segment, WallDesign};
 
-use crate::designs::{brick, design, segment};
+use crate::designs::{brick, control_point, design, segment, surveyed};
 use crate::faults::fault;
 use crate::{seeded, shapes};
 
@@ -64,6 +64,15 @@ proptest! {
         segments in prop::collection::vec(extreme_segment(), 1..8),
     ) {
         let design = WallDesign { brick_defs: vec![brick("waal", size)], ..design(segments) };
-        prop_assert_eq!(fault(&design.encode_to_vec()), None);
+        let corners = [[i32::MIN; 3], [i32::MAX; 3]].map(|place| control_point("", place));
+        let bytes = surveyed(&design, corners);
+        prop_assert_eq!(fault(&bytes), None);
+        let (layout, summary) = (wall::Layout::new(&bytes).unwrap(), wall::summarize(&bytes).unwrap());
+        for (id, &bricks) in summary.id.iter().zip(&summary.bricks) {
+            for first in [0, bricks.saturating_sub(2), u64::MAX] {
+                let window = layout.bricks(id, first, 5);
+                prop_assert_eq!(window.len() as u64, bricks.saturating_sub(first).min(5));
+            }
+        }
     }
 }

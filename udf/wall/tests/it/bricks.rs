@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use prost::Message;
 use wall::proto::{Bond, BrickDef, Segment, WallDesign};
 
-use crate::designs::{brick, design, segment};
+use crate::designs::{brick, design, largest, segment};
 use crate::seeded;
 
 fn lay_course(bond: Bond, odd: bool, brick: &BrickDef, joint: u32, length: u64) -> u64 {
@@ -77,17 +77,11 @@ proptest! {
 
 #[test]
 fn the_largest_count_and_volume_do_not_overflow() {
-    let segment = Segment {
-        bond: Bond::English.into(),
-        height_mm: 100_000,
-        joint_mm: 0,
-        ..segment(0, (0..=50_000).map(|i| (i % 2 * 1_000_000, 0)))
-    };
     let of_size = |size| {
-        let brick_defs = vec![brick("waal", size)];
+        let brick_defs = vec![brick("b0", size)];
         WallDesign {
             brick_defs,
-            ..design([segment.clone()])
+            ..largest(1)
         }
         .encode_to_vec()
     };

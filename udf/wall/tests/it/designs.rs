@@ -1,6 +1,7 @@
 //! Short ways to write a design.
 
-use wall::proto::{Bond, BrickDef, Point, Segment, WallDesign};
+use prost::Message;
+use wall::proto::{Bond, BrickDef, ControlPoint, ControlPoints, Point, Segment, WallDesign};
 
 pub fn brick(name: &str, [length_mm, width_mm, height_mm]: [u32; 3]) -> BrickDef {
     BrickDef {
@@ -57,5 +58,36 @@ pub fn design(segments: impl IntoIterator<Item = Segment>) -> WallDesign {
             brick("slab", [210, u32::MAX, 50]),
         ],
         segments: segments.collect(),
+    }
+}
+
+pub fn control_point(id: &str, [x_mm, y_mm, z_mm]: [i32; 3]) -> ControlPoint {
+    ControlPoint {
+        id: id.into(),
+        x_mm,
+        y_mm,
+        z_mm,
+    }
+}
+
+/// The bytes of a design with these control points.
+pub fn surveyed(design: &WallDesign, points: impl IntoIterator<Item = ControlPoint>) -> Vec<u8> {
+    let control_points = points.into_iter().collect();
+    let points = ControlPoints { control_points };
+    [design.encode_to_vec(), points.encode_to_vec()].concat()
+}
+
+/// One segment, `s0`, of 50,000 faces of 1 km and 100,000 courses, in this many kinds of 1 mm brick.
+pub fn largest(kinds: usize) -> WallDesign {
+    let names = Vec::from_iter((0..kinds).map(|kind| format!("b{kind}")));
+    WallDesign {
+        brick_defs: names.iter().map(|name| brick(name, [1; 3])).collect(),
+        ..design([Segment {
+            bond: Bond::English.into(),
+            height_mm: 100_000,
+            joint_mm: 0,
+            brick_defs: names.clone(),
+            ..segment(0, (0..=50_000).map(|i| (i % 2 * 1_000_000, 0)))
+        }])
     }
 }

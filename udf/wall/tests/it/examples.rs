@@ -1,10 +1,9 @@
-//! The worked examples in `examples.jsonl`.
+//! The worked examples in `examples.jsonl` and `site-example.json`.
 
-use prost::Message;
 use serde_json::{Value, json};
 use wall::proto::{Bond, Segment, WallDesign};
 
-use crate::designs::{brick, path};
+use crate::designs::{brick, control_point, path, surveyed};
 
 fn encode(design: &Value) -> Vec<u8> {
     let list = |value: &Value| value.as_array().unwrap().clone().into_iter();
@@ -24,12 +23,17 @@ fn encode(design: &Value) -> Vec<u8> {
         joint_mm: number(&s["joint_mm"]) as u32,
         brick_defs: list(&s["brick_defs"]).map(|name| text(&name)).collect(),
     });
+    let points = design["control_points"].as_array().into_iter().flatten();
+    let points = points.map(|p| {
+        let place = ["x_mm", "y_mm", "z_mm"].map(|key| number(&p[key]));
+        control_point(&text(&p["id"]), place)
+    });
     let design = WallDesign {
         name: text(&design["name"]),
         brick_defs: brick_defs.collect(),
         segments: segments.collect(),
     };
-    design.encode_to_vec()
+    surveyed(&design, points)
 }
 
 #[test]
@@ -58,4 +62,35 @@ fn worked_examples() {
         assert_eq!(volumes, example["volumes"], "{name}");
         assert_eq!(wall::validate(&bytes), Ok(()), "{name}");
     }
+}
+
+#[test]
+fn the_site_example() {
+    let example: Value = serde_json::from_str(include_str!("../site-example.json")).unwrap();
+    let bytes = encode(&example["design"]);
+
+    let faults = wall::control_point_faults(&bytes).unwrap().into_iter();
+    let faults = faults.map(|it| json!({"fault": it.kind.name(), "id": it.id, "other": it.other}));
+    assert_eq!(
+        Value::from_iter(faults),
+        example["wall_control_point_faults"]
+    );
+
+    let layout = wall::Layout::new(&bytes).unwrap();
+    let segments = wall::summarize(&bytes).unwrap().id.into_iter().map(|id| {
+        let bricks = layout.bricks(&id, 0, u32::MAX).into_iter().map(|brick| {
+            json!({
+                "number": brick.number,
+                "course": brick.course,
+                "face": brick.face,
+                "brick_def": brick.brick_def,
+                "kind": brick.kind.name(),
+                "is_cut": brick.is_cut,
+                "centre": brick.centre,
+                "size": brick.size,
+            })
+        });
+        (id, Value::from_iter(bricks))
+    });
+    assert_eq!(Value::from_iter(segments), example["wall_bricks"]);
 }

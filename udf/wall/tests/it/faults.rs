@@ -5,11 +5,13 @@ use wall::proto::{Segment, WallDesign};
 
 use crate::designs::{brick, design, path, segment};
 
-/// The fault, on which all three functions must agree.
+/// The fault, on which all functions must agree.
 pub fn fault(bytes: &[u8]) -> Option<String> {
     let fault = wall::validate(bytes).err();
     assert_eq!(wall::summarize(bytes).err(), fault);
     assert_eq!(wall::volumes(bytes).err(), fault);
+    assert_eq!(wall::Layout::new(bytes).err(), fault);
+    assert_eq!(wall::control_point_faults(bytes).err(), fault);
     fault.map(|fault| fault.to_string())
 }
 

@@ -1,9 +1,11 @@
 mod any_bytes;
 mod bricks;
+mod control_points;
 mod designs;
 mod examples;
 mod faces;
 mod faults;
+mod layout;
 mod memory;
 mod parents;
 mod shapes;

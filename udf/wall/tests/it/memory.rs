@@ -69,3 +69,20 @@ fn millions_of_entries_spread_over_segments() {
     let message = r#"segment "s" lists 800 bricks; the limit is 64"#;
     refused_cheaply(&segment_listing(800).repeat(10_000), message);
 }
+
+#[test]
+fn millions_of_empty_control_points() {
+    let bytes = b"\x22\0".repeat(8 << 20);
+    let before = ALLOCATED.get();
+    assert_eq!(wall::validate(&bytes), Ok(()));
+    let faults = wall::control_point_faults(&bytes).unwrap();
+    let allocated = ALLOCATED.get() - before;
+    assert_eq!(
+        Vec::from_iter(faults.iter().map(|it| it.kind.name())),
+        ["too_many"]
+    );
+    assert!(
+        (1..1 << 20).contains(&allocated),
+        "allocated {allocated} bytes"
+    );
+}
