@@ -26,7 +26,7 @@ sources:
           - name: segment_id
             description: The segment that the brick is part of.
           - name: brick_number
-            description: Identifies the brick in its segment.
+            description: The brick's turn in its segment, from 0, as `wall_bricks` numbers it.
           - name: version
             description: Grows each time the brick is laid or taken out.
           - name: deleted

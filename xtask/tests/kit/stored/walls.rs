@@ -76,7 +76,7 @@ fn readers_of_a_stored_summary_answer_as_the_docs_say_and_every_column_is_descri
     let fixture = repository().join("dbt/scenarios/lintel/01-saved/rotunda.wall_designs.jsonl");
     dbt.load("rotunda.wall_designs", fs::read(fixture).unwrap())
         .unwrap();
-    dbt.run(&["staging", VARIABLES], "wall_summary");
+    dbt.run(&["staging", "site", VARIABLES], "wall_summary");
     let before = dbt.rows_sent("wall_summary");
     let answers: Vec<String> = code_blocks("docs/models.md", "sql")
         .iter()
@@ -90,7 +90,7 @@ fn readers_of_a_stored_summary_answer_as_the_docs_say_and_every_column_is_descri
         serde_json::from_slice(&fs::read(dbt.target_dir().join(name)).unwrap()).unwrap()
     };
     let (catalog, manifest) = (artifact("catalog.json"), artifact("manifest.json"));
-    for (kind, count) in [("nodes", 7), ("sources", 2)] {
+    for (kind, count) in [("nodes", 9), ("sources", 2)] {
         let tables = catalog[kind].as_object().unwrap();
         assert_eq!(tables.len(), count);
         for (name, table) in tables {
