@@ -26,23 +26,30 @@
     in
     {
       packages = eachSystem (
-        pkgs: own: {
+        pkgs: own:
+        let
+          functionsFor =
+            runtime:
+            pkgs.callPackage ./nix/functions.nix {
+              pname = "clickhouse-udf";
+              inherit version runtime;
+              inherit (own) kit;
+              # Cargo reads every member of the workspace.
+              src = only [
+                ./Cargo.lock
+                ./Cargo.toml
+                ./bench
+                ./udf
+                ./xtask
+              ];
+              cargoLock.lockFile = ./Cargo.lock;
+            };
+        in
+        {
           default = own.clickhouse-udf;
           kit = pkgs.callPackage ./nix/kit.nix { inherit version; };
-          clickhouse-udf = pkgs.callPackage ./nix/functions.nix {
-            pname = "clickhouse-udf";
-            inherit version;
-            inherit (own) kit;
-            # Cargo reads every member of the workspace.
-            src = only [
-              ./Cargo.lock
-              ./Cargo.toml
-              ./bench
-              ./udf
-              ./xtask
-            ];
-            cargoLock.lockFile = ./Cargo.lock;
-          };
+          clickhouse-udf = functionsFor "process";
+          clickhouse-udf-wasm = functionsFor "wasm";
         }
       );
 
@@ -70,6 +77,7 @@
               pkgs.cargo
               pkgs.clickhouse
               pkgs.clippy
+              pkgs.lld
               pkgs.python313
               pkgs.rustc
               pkgs.rustfmt

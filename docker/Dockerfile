@@ -4,4 +4,4 @@ FROM $BASE
 COPY config.d/ /etc/clickhouse-server/config.d/
 COPY bundle/ /opt/clickhouse-udf/
 COPY choose-wire /opt/clickhouse-udf/
-RUN sh /opt/clickhouse-udf/choose-wire /opt/clickhouse-udf
+RUN sh /opt/clickhouse-udf/choose-wire /opt/clickhouse-udf /etc/clickhouse-server/config.d

@@ -4,12 +4,15 @@
   stdenv,
   rustPlatform,
   glibc,
+  lld,
 
   kit,
   pname,
   version,
   src,
   cargoLock,
+  # Or "wasm", for which bin/BINARY is the module.
+  runtime ? "process",
 }:
 
 rustPlatform.buildRustPackage {
@@ -25,6 +28,7 @@ rustPlatform.buildRustPackage {
     glibc.out
     glibc.static
   ];
+  nativeBuildInputs = lib.optionals (runtime == "wasm") [ lld ];
   auditable = false;
 
   # Panic messages hold source paths, and nixpkgs copies the crates into a temporary directory.
@@ -35,7 +39,7 @@ rustPlatform.buildRustPackage {
 
   buildPhase = ''
     runHook preBuild
-    CARGO_BUILD_JOBS=$NIX_BUILD_CORES CARGO_NET_OFFLINE=true ${lib.getExe kit} package --out bundle
+    CARGO_BUILD_JOBS=$NIX_BUILD_CORES CARGO_NET_OFFLINE=true ${lib.getExe kit} package --runtime ${runtime} --out bundle
     runHook postBuild
   '';
 
@@ -45,17 +49,24 @@ rustPlatform.buildRustPackage {
     runHook preInstall
     mkdir -p "$out/bin" "$out/share"
     cp -r bundle "$out/share/${pname}"
-    for binary in "$out/share/${pname}"/user_scripts/*; do
+    for binary in "$out/share/${pname}"/${if runtime == "wasm" then "modules" else "user_scripts"}/*; do
       ln -s "$binary" "$out/bin/$(basename "''${binary%-*}")"
     done
+    # The NixOS module can't look whether the bundle has SQL functions.
+    mkdir "$out/etc"
+    if [ -f bundle/startup.xml ]; then cp bundle/startup.xml "$out/etc"; else echo '<clickhouse/>' > "$out/etc/startup.xml"; fi
     runHook postInstall
   '';
 
   # A binary is named for its content, which stripping or patching would change.
   dontFixup = true;
 
-  # For the NixOS module, which may be given a package from before bundles had `fast/`.
-  passthru.hasFastWire = true;
+  # For the NixOS module, which may be given an older package.
+  passthru = {
+    hasFastWire = true;
+    hasStartupQueries = true;
+    inherit runtime;
+  };
 
   meta = {
     description = "ClickHouse functions and their bundle";

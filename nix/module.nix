@@ -14,6 +14,8 @@ let
   # The fast wire names no types, and only these servers cast arguments to the declared ones.
   serverCasts = lib.versionAtLeast config.services.clickhouse.package.version "26.7";
   declarations = if serverCasts && cfg.package ? hasFastWire then "${bundle}/fast" else bundle;
+  isProcess = (cfg.package.runtime or "process") == "process";
+  configFile = kind: "clickhouse-server/config.d/${name}-${kind}.xml";
 in
 {
   options.services.clickhouse.functions.${name} = {
@@ -36,17 +38,22 @@ in
   config = lib.mkIf cfg.enable {
     services.clickhouse.enable = lib.mkDefault true;
 
-    # With an attribute of its own, the element is added to the server's patterns, not merged over them.
-    environment.etc."clickhouse-server/config.d/${name}-functions.xml".text = ''
-      <clickhouse>
-        <user_defined_executable_functions_config package="${name}">${declarations}/*_function.xml</user_defined_executable_functions_config>
-      </clickhouse>
-    '';
+    environment.etc = {
+      # With an attribute of its own, the element is added to the server's patterns, not merged over them.
+      ${configFile "functions"}.text = ''
+        <clickhouse>
+          <user_defined_executable_functions_config package="${name}">${declarations}/*_function.xml</user_defined_executable_functions_config>
+        </clickhouse>
+      '';
+    }
+    // lib.optionalAttrs (cfg.package ? hasStartupQueries) {
+      ${configFile "startup"}.source = "${cfg.package}/etc/startup.xml";
+    };
 
     systemd.services.clickhouse = {
       # ClickHouse rereads a file only when its mtime changes, and all files in the store share one.
       restartTriggers = [ cfg.package ];
-      preStart = ''
+      preStart = lib.optionalString isProcess ''
         install -D -m 555 -t ${lib.escapeShellArg cfg.scriptsDirectory} ${bundle}/user_scripts/*
       '';
     };

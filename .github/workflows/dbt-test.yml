@@ -59,3 +59,31 @@ jobs:
           name: logs-${{ matrix.clickhouse }}
           path: ${{ runner.temp }}/logs
           if-no-files-found: ignore
+
+  wasm:
+    name: ClickHouse ${{ matrix.clickhouse }}, as WASM
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        clickhouse: ["26.7", "26.11"]
+    env:
+      CLICKHOUSE: ${{ matrix.clickhouse }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: cachix/install-nix-action@13d8dd58da0234aa297dedd986986ccb8e7f3e24 # v31.11.1
+      - name: Build
+        run: nix build .#clickhouse-udf-wasm --out-link result-wasm --print-build-logs
+      - name: Test
+        run: >-
+          nix run .#kit -- test-dbt --runtime wasm --prebuilt result-wasm/bin/clickhouse-udf
+          --engine docker --clickhouse "$CLICKHOUSE" --logs "$RUNNER_TEMP/logs"
+      - if: failure()
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: logs-wasm-${{ matrix.clickhouse }}
+          path: ${{ runner.temp }}/logs
+          if-no-files-found: ignore

@@ -38,6 +38,15 @@ jobs:
           tar --create --gzip --sort name --owner 0 --group 0 --mode u+w \
             --file "dist/clickhouse-udf-$GITHUB_REF_NAME-$PROCESSOR-linux.tar.gz" \
             --directory result/share clickhouse-udf
+      # A module runs on every processor, so one job builds it.
+      - name: Build, test and archive the module
+        if: matrix.processor == 'x86_64'
+        run: |
+          nix build .#clickhouse-udf-wasm --out-link result-wasm --print-build-logs
+          nix run .#kit -- test-sql --prebuilt result-wasm/bin/clickhouse-udf --engine docker
+          tar --create --gzip --sort name --owner 0 --group 0 --mode u+w \
+            --file "dist/clickhouse-udf-$GITHUB_REF_NAME-wasm.tar.gz" \
+            --directory result-wasm/share clickhouse-udf
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: release-bundle-${{ matrix.processor }}

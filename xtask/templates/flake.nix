@@ -34,15 +34,19 @@
             doCheck = false;
             meta.mainProgram = "xtask";
           };
+          functionsFor =
+            runtime:
+            pkgs.callPackage ./nix/functions.nix {
+              pname = name;
+              inherit version cargoLock kit runtime;
+              # List what the build reads. Editing anything else rebuilds nothing.
+              src = workspaceWith [ ./build.rs ./proto ./src ];
+            };
         in
         {
           inherit kit;
-          default = pkgs.callPackage ./nix/functions.nix {
-            pname = name;
-            inherit version cargoLock kit;
-            # List what the build reads. Editing anything else rebuilds nothing.
-            src = workspaceWith [ ./build.rs ./proto ./src ];
-          };
+          default = functionsFor "process";
+          wasm = functionsFor "wasm";
         }
       );
 

@@ -30,6 +30,8 @@ in
   getExe = package: "${package}/bin/${package.meta.mainProgram}";
   importTOML = path: fromTOML (readFile path);
   licenses = { mit = "MIT"; asl20 = "Apache-2.0"; };
+  optionalAttrs = condition: attributes: if condition then attributes else { };
+  optionalString = condition: text: if condition then text else "";
   optionals = condition: list: if condition then list else [ ];
   versionAtLeast = version: oldest: compareVersions version oldest >= 0;
 

@@ -38,13 +38,15 @@ let
         CARGO_HOME = host "CARGO_HOME" "${getEnv "HOME"}/.cargo";
         RUSTUP_HOME = host "RUSTUP_HOME" "${getEnv "HOME"}/.rustup";
         RUSTUP_TOOLCHAIN = getEnv "RUSTUP_TOOLCHAIN";
+        # nixpkgs' one compiler has both targets.
+        RUSTC = if attributes.passthru.runtime or "" == "wasm" then host "STAND_IN_WASM_RUSTC" "rustc" else "rustc";
         vendors = getEnv "STAND_IN_VENDORS";
         sharedBuildDir = getEnv "STAND_IN_BUILD_DIR";
       }
     );
 
   # Their programs are found on this machine's PATH.
-  tools = lib.genAttrs [ "cargo" "clippy" "python313" "rustc" "rustfmt" ] (_: "/nonexistent");
+  tools = lib.genAttrs [ "cargo" "clippy" "lld" "python313" "rustc" "rustfmt" ] (_: "/nonexistent");
 
   pkgs = tools // {
     inherit lib;

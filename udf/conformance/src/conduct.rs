@@ -72,3 +72,15 @@ pub fn litter(count: usize) -> usize {
     Box::leak(black_box(Box::new([1_u8; 2000])));
     pieces.len()
 }
+
+/// Sleeps for so many milliseconds.
+#[udf(deadline_ms = 1000)]
+pub fn hurried(millis: u64) -> u64 {
+    std::thread::sleep(Duration::from_millis(millis));
+    millis
+}
+
+#[udf(env = ["CONFORMANCE_REGION", "CONFORMANCE_KEY"])]
+pub fn region(_: u8) -> Result<String, std::env::VarError> {
+    std::env::var("CONFORMANCE_REGION")
+}

@@ -1,8 +1,12 @@
 //! Functions that exercise all of the SDK.
 
+#![cfg_attr(not(unix), allow(dead_code))]
+
+mod aggregates;
 mod conduct;
 mod forms;
 mod literal;
+mod parameters;
 mod types;
 
 use conduct::*;
@@ -37,7 +41,26 @@ types::main_with_types!([
     recurse,
     chatty,
     flood,
+    #[cfg(unix)]
     doze,
     add,
     litter,
+    #[cfg(unix)]
+    hurried,
+    #[cfg(unix)]
+    region,
+    aggregates::Mean,
+    aggregates::WeightedMean,
+    aggregates::DistinctTexts,
+    aggregates::NullCount,
+    aggregates::Sentence,
+    parameters::steps_reversed,
+    #[cfg(unix)]
+    parameters::both_parameters,
+    #[cfg(unix)]
+    parameters::scaled,
+    #[cfg(unix)]
+    parameters::step_at,
+    #[cfg(unix)]
+    parameters::CountAbove,
 ]);

@@ -1,20 +1,33 @@
 #![doc = include_str!("../README.md")]
 #![deny(missing_docs)]
 
+mod aggregate;
+mod description;
 mod enumeration;
 mod function;
 mod names;
 mod options;
 mod record;
 mod signature;
+mod system_use;
 
 use proc_macro::TokenStream;
-use syn::{DeriveInput, ItemFn, parse_macro_input};
+use syn::{DeriveInput, Item, parse_macro_input};
 
 /// Use it through `clickhouse-udf-sdk`.
 #[proc_macro_attribute]
 pub fn udf(options: TokenStream, item: TokenStream) -> TokenStream {
-    function::expand(options.into(), &parse_macro_input!(item as ItemFn)).into()
+    match parse_macro_input!(item as Item) {
+        Item::Fn(function) => function::expand(options.into(), &function),
+        Item::Impl(block) => aggregate::expand(options.into(), &block),
+        other => {
+            let message = "#[udf] belongs on a function, or with `aggregate` on an impl block";
+            let error =
+                syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
+            quote::quote!(#other #error)
+        }
+    }
+    .into()
 }
 
 /// Use it through `clickhouse-udf-sdk`.

@@ -58,3 +58,9 @@ pub fn refuse_repeats<'a>(names: impl IntoIterator<Item = &'a LitStr>) -> Result
 pub fn local(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
+
+/// Whether it needs no quotes in SQL, on a command line or in a file's name.
+pub fn is_plain(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && (name.bytes()).all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}

@@ -1,24 +1,59 @@
 //! What each parameter of a `#[udf]` function is for.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Error, FnArg, GenericParam, Ident, Lifetime, LitStr, Pat, PatIdent, PatType, Result,
+    Attribute, Error, FnArg, GenericParam, Ident, Lifetime, LitStr, Pat, PatIdent, PatType, Result,
     ReturnType, Type, TypeImplTrait, TypeReference, parse_quote_spanned,
 };
 
-use crate::names;
+use crate::names::{self, local};
 use crate::options::Options;
 
 /// The parameters, in order, and the result. Lifetimes in their types are left to inference.
 pub struct Signature {
     pub state: Option<Held>,
-    pub arguments: Vec<(LitStr, Held)>,
+    pub inputs: Vec<Input>,
     /// The type behind a last `&mut` parameter, which takes the result.
     pub buffer: Option<Type>,
     pub result: Type,
+}
+
+/// What SQL gives: an argument for each row, or a `#[parameter]` for all of them.
+pub struct Input {
+    pub name: LitStr,
+    pub held: Held,
+    pub is_parameter: bool,
+}
+
+impl Input {
+    /// Where the generated code holds it.
+    pub fn variable(&self) -> Ident {
+        let kind = if self.is_parameter {
+            "parameter"
+        } else {
+            "argument"
+        };
+        let spelling: String = self
+            .name
+            .value()
+            .bytes()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        local(&format!("{kind}_{spelling}"))
+    }
+
+    /// As the author's function takes it.
+    pub fn passed(&self) -> TokenStream {
+        let (Held { ty, borrow }, value) = (&self.held, self.variable());
+        if self.is_parameter && borrow.is_empty() {
+            let copied = quote_spanned!(ty.span()=> <#ty as ::clickhouse_udf_sdk::__private::Copied>::copied);
+            return quote!(#copied(&#value));
+        }
+        quote!(#borrow #value)
+    }
 }
 
 /// A value that the generated code holds, and passes on after `borrow`: `&`, `&mut` or nothing.
@@ -38,7 +73,8 @@ impl Signature {
 
         let state = match (
             &options.state,
-            parameters.first().and_then(|first| reference(&first.ty)),
+            (parameters.first().filter(|first| !is_marked(first)))
+                .and_then(|first| reference(&first.ty)),
         ) {
             (None, _) => None,
             (Some(_), Some(reference)) => Some(lend(reference)),
@@ -51,26 +87,20 @@ impl Signature {
         };
         parameters.drain(..usize::from(state.is_some()));
 
-        let buffer = parameters.last().and_then(|last| reference(&last.ty));
+        let buffer = (parameters.last().filter(|last| !is_marked(last)))
+            .and_then(|last| reference(&last.ty));
         let buffer = buffer.filter(|last| last.mutability.is_some() && !options.batch);
         let buffer = buffer.map(|last| (*last.elem).clone());
         parameters.truncate(parameters.len() - usize::from(buffer.is_some()));
 
-        if parameters.is_empty() {
+        if parameters.iter().all(is_marked) {
             return Err(Error::new(
                 signature.paren_token.span.join(),
                 "ClickHouse sends nothing to a function without arguments, so the call would time out: \
                  add `_: u8`, and call it with 0",
             ));
         }
-        let arguments = parameters.iter().enumerate().map(|(index, parameter)| {
-            Ok((
-                argument_name(&parameter.pat, index),
-                argument(&parameter.ty, options.batch)?,
-            ))
-        });
-        let arguments: Vec<_> = arguments.collect::<Result<_>>()?;
-        names::refuse_repeats(arguments.iter().map(|(name, _)| name))?;
+        let inputs = inputs(&parameters, options.batch)?;
 
         let result = match (&signature.output, &buffer) {
             (ReturnType::Type(_, result), _) => concrete(result)?,
@@ -84,14 +114,71 @@ impl Signature {
         };
         Ok(Self {
             state,
-            arguments,
+            inputs,
             buffer,
             result,
         })
     }
 }
 
-fn refuse_qualifiers(signature: &syn::Signature) -> Result<()> {
+pub fn inputs(parameters: &[PatType], batch: bool) -> Result<Vec<Input>> {
+    let (mut inputs, mut arguments) = (Vec::new(), 0);
+    for typed in parameters {
+        let is_parameter = is_marked(typed);
+        inputs.push(Input {
+            name: argument_name(&typed.pat, arguments),
+            held: match is_parameter {
+                true => parsed(typed)?,
+                false => argument(&typed.ty, batch)?,
+            },
+            is_parameter,
+        });
+        arguments += usize::from(!is_parameter);
+    }
+    names::refuse_repeats(inputs.iter().map(|input| &input.name))?;
+    Ok(inputs)
+}
+
+fn is_mark(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("parameter")
+}
+
+fn is_marked(typed: &PatType) -> bool {
+    typed.attrs.iter().any(is_mark)
+}
+
+/// The compiler knows no `#[parameter]`.
+pub fn remove_marks(signature: &mut syn::Signature) {
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.retain(|attribute| !is_mark(attribute));
+        }
+    }
+}
+
+fn parsed(typed: &PatType) -> Result<Held> {
+    let name = argument_name(&typed.pat, 0);
+    if matches!(*typed.pat, Pat::Wild(_)) || !names::is_plain(&name.value()) {
+        let message = "a parameter needs a name in ASCII, by which errors can call it";
+        return Err(Error::new_spanned(&typed.pat, message));
+    }
+    match reference(&typed.ty) {
+        Some(TypeReference {
+            mutability: Some(_),
+            ..
+        }) => Err(Error::new_spanned(
+            &typed.ty,
+            "all rows share a parameter, so it can't be `&mut`",
+        )),
+        Some(reference) => Ok(lend(reference)),
+        None => Ok(Held {
+            ty: (*typed.ty).clone(),
+            borrow: TokenStream::new(),
+        }),
+    }
+}
+
+pub fn refuse_qualifiers(signature: &syn::Signature) -> Result<()> {
     let mut generics = signature.generics.params.iter();
     if let Some(generic) = generics.find(|generic| !matches!(generic, GenericParam::Lifetime(_))) {
         let message =
@@ -110,7 +197,7 @@ fn refuse_qualifiers(signature: &syn::Signature) -> Result<()> {
     Ok(())
 }
 
-fn parameter(input: &FnArg) -> Result<PatType> {
+pub fn parameter(input: &FnArg) -> Result<PatType> {
     match input {
         FnArg::Typed(typed) => Ok(PatType {
             ty: Box::new(concrete(&typed.ty)?),
@@ -124,7 +211,7 @@ fn parameter(input: &FnArg) -> Result<PatType> {
 }
 
 /// The type with `'_` for each of the function's lifetimes, so that it can be named outside it.
-fn concrete(ty: &Type) -> Result<Type> {
+pub fn concrete(ty: &Type) -> Result<Type> {
     struct Eraser(Result<()>);
     impl VisitMut for Eraser {
         fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {

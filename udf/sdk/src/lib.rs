@@ -2,8 +2,14 @@
 //!
 //! [`macro@udf`] lists a function's options, and [`Argument`] the types.
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
-// What only a host calls is unused on a target that has none.
+// A module needs one wire, and no casts.
 #![cfg_attr(not(unix), allow(dead_code, unused_imports))]
+// The kit sets it, and allows these two for this crate alone: see `hosts::wasm::server`.
+#![cfg_attr(
+    clickhouse_udf_module,
+    feature(alloc_error_hook, internal_output_capture)
+)]
+#![cfg_attr(clickhouse_udf_module, allow(internal_features))]
 
 #[cfg(not(any(unix, target_family = "wasm")))]
 compile_error!("ClickHouse runs functions on Linux and macOS only; on Windows, build inside WSL");
@@ -50,6 +56,8 @@ pub use types::error::Error;
 pub use types::messages::framing::{Confluent, Proto};
 #[cfg(feature = "ethnum")]
 pub use types::values::Decimal256;
+#[cfg(feature = "serde")]
+pub use types::values::Json;
 pub use types::values::{
     Argument, Bytes, Date, Date32, DateTime, DateTime64, Decimal, Formatted, Output, Pairs,
 };
@@ -83,36 +91,45 @@ pub mod messages {
 /// clickhouse_udf_sdk::main!(text::shout);
 /// ```
 ///
-/// The binary also serves three kinds of helper, where `BINARY` is its name with `_` for `-`:
+/// An aggregate is listed by its type. An entry may have a `#[cfg(...)]`.
+///
+/// The binary also serves helpers, where `BINARY` is its name with `_` for `-`:
 ///
 /// | helper | returns |
 /// | --- | --- |
 /// | `BINARY_build(0)` | the hash of the build that answers |
 /// | `BINARY_version('NAME')` | the `version` that the function declares, or else that hash |
 /// | `NAME_stamped(...)` | `Tuple(result, version)`, both from the same process |
+/// | `BINARY_self_check('NAME')` | `ok`, if the function's `state` can be built and its `env` is set |
 #[macro_export]
 macro_rules! main {
-    ($($function:path),+ $(,)?) => {
+    ($($(#[$condition:meta])* $function:path),+ $(,)?) => {
         // The compiler takes a manifest of many functions for an endless loop.
         #[allow(long_running_const_eval)]
         fn main() -> ::std::process::ExitCode {
-            const __PROGRAM: $crate::__private::Program = $crate::__private::Program {
-                binary: match ::std::option_env!("CARGO_BIN_NAME") {
-                    ::std::option::Option::Some(name) => name,
-                    ::std::option::Option::None => __CRATE,
-                },
-                prefix: __CRATE,
-                functions: &[$(<$function as $crate::__private::Udf>::FUNCTION),+],
-            };
+            const __LISTED: $crate::__private::Listed = &[$(
+                $(#[$condition])*
+                (::std::stringify!($function), <$function as $crate::__private::Udf>::FUNCTIONS)
+            ),+];
+            const __COUNT: usize = $crate::__private::count_functions(__LISTED);
             const __CRATE: &str = match ::std::option_env!("CARGO_CRATE_NAME") {
                 ::std::option::Option::Some(name) => name,
                 ::std::option::Option::None => "udf",
             };
+            static __FUNCTIONS: [$crate::__private::Function; __COUNT] = $crate::__private::all_functions(__LISTED);
+            static __PROGRAM: $crate::__private::Program = $crate::__private::Program::new(
+                match ::std::option_env!("CARGO_BIN_NAME") {
+                    ::std::option::Option::Some(name) => name,
+                    ::std::option::Option::None => __CRATE,
+                },
+                __CRATE,
+                &__FUNCTIONS,
+            );
             const _: () = if let ::std::option::Option::Some(problem) = __PROGRAM.problem(&mut [0; 1024]) {
                 ::std::panic!("{}", problem)
             };
             static __MANIFEST: [u8; __PROGRAM.manifest_len()] = __PROGRAM.manifest();
-            $crate::__private::main(&__PROGRAM, &__MANIFEST)
+            $crate::__host!(__PROGRAM, __MANIFEST, $($(#[$condition])* $function),+)
         }
     };
     () => {
@@ -120,16 +137,61 @@ macro_rules! main {
     };
 }
 
+#[cfg(unix)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __host {
+    ($program:ident, $manifest:ident, $($listed:tt)+) => {
+        $crate::__private::main(&$program, &$manifest)
+    };
+}
+
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __host {
+    (@exports $program:ident, $manifest:ident, $path:expr, $($number:literal)+) => {$(
+        const _: () = {
+            #[unsafe(export_name = ::std::concat!($path, "#", $number))]
+            extern "C" fn export(
+                block: &mut $crate::__private::Handle,
+                _rows: u32,
+            ) -> ::std::boxed::Box<$crate::__private::Handle> {
+                $crate::__private::call(&$program, &$manifest, ($path, $number), block)
+            }
+        };
+    )+};
+    ($program:ident, $manifest:ident, $($(#[$condition:meta])* $function:path),+) => {{
+        #[unsafe(no_mangle)]
+        extern "C" fn clickhouse_create_buffer(len: usize) -> ::std::boxed::Box<$crate::__private::Handle> {
+            $crate::__private::Handle::create(len)
+        }
+        #[unsafe(no_mangle)]
+        extern "C" fn clickhouse_destroy_buffer(_: ::std::boxed::Box<$crate::__private::Handle>) {}
+
+        $crate::__host!(@exports $program, $manifest, "", 0 1 2);
+        $(
+            $(#[$condition])*
+            $crate::__host!(@exports $program, $manifest, ::std::stringify!($function), 0 1 2 3 4 5);
+        )+
+        ::std::process::ExitCode::SUCCESS
+    }};
+}
+
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(unix)]
     pub use crate::hosts::process::main;
+    #[cfg(target_family = "wasm")]
+    pub use crate::hosts::wasm::{Handle, call};
     pub use crate::types::forms::{
         Buffer, Column, ColumnResult, IntoState, Outcome, each_row, read_argument,
     };
-    pub use crate::types::function::{Function, Host, Options, Pace, Udf};
-    pub use crate::types::manifest::Program;
+    pub use crate::types::function::{Aggregate, Function, Options, Pace, Stage, Udf, step};
+    pub use crate::types::groups::{Items, group_size};
+    pub use crate::types::parameters::{Copied, Parameter};
+    pub use crate::types::program::{Listed, Program, all_functions, count_functions};
     pub use crate::types::sql_type::{Field, Type};
     pub use crate::types::streams::Stream;
     pub use crate::types::values::derived::{ArgumentField, OutputField, read_enum, write_enum};

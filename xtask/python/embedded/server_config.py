@@ -20,6 +20,8 @@ class ServerConfig:
     log_level: str
     timezone: str | None
     password_sha256: dict[str, str]
+    # A server runs these itself, and the in-process build does not.
+    startup_queries: list[str]
 
     @staticmethod
     def read(file: Path) -> "ServerConfig":
@@ -44,6 +46,7 @@ class ServerConfig:
             log_level=setting("logger/level", "information"),
             timezone=setting("timezone", "") or None,
             password_sha256=_passwords(_with_overrides(users_file)),
+            startup_queries=_startup_queries(documents),
         )
 
 
@@ -63,6 +66,18 @@ def _with_overrides(file: Path) -> list[ElementTree.Element]:
         except (OSError, ElementTree.ParseError) as error:
             raise SystemExit(f"{path}: {error}") from error
     return documents
+
+
+def _startup_queries(documents: list[ElementTree.Element]) -> list[str]:
+    queries = []
+    for document in documents:
+        for script in document.iterfind("startup_scripts/*"):
+            if script.tag == "throw_on_error":
+                continue
+            if [child.tag for child in script] != ["query"]:
+                raise SystemExit(f"startup_scripts/{script.tag}: only a <query> is implemented")
+            queries.append(script.findtext("query", ""))
+    return queries
 
 
 def _passwords(documents: list[ElementTree.Element]) -> dict[str, str]:

@@ -57,18 +57,21 @@ fn python(client: &Client, scratch: &Scratch) -> Result<String> {
     ))
 }
 
-/// Only for a server whose files are on this machine.
+/// For a process, only where the server's files are on this machine.
 fn deploy(server: &Server, scratch: &Scratch) -> Result<Option<String>> {
-    let Some(layout) = server.local_layout() else {
-        return Ok(None);
+    let flags = match server.local_layout() {
+        _ if server.runs_modules() => "--runtime wasm".to_owned(),
+        None => return Ok(None),
+        Some(layout) => {
+            let [scripts, config] =
+                [layout.scripts_dir(), layout.bundle_dir].map(|path| wording::shell_word(&path));
+            format!("--scripts-dir {scripts} --config-dir {config}")
+        }
     };
     let client = server.client();
-    let password = write_private(scratch, "password", client.password())?;
-    let [password, scripts, config] =
-        [password, layout.scripts_dir(), layout.bundle_dir].map(|path| wording::shell_word(&path));
+    let password = wording::shell_word(&write_private(scratch, "password", client.password())?);
     Ok(Some(format!(
-        "CLICKHOUSE_USER={} CLICKHOUSE_PASSWORD=$(cat {password}) \
-         cargo udf deploy --url {} --scripts-dir {scripts} --config-dir {config}",
+        "CLICKHOUSE_USER={} CLICKHOUSE_PASSWORD=$(cat {password}) cargo udf deploy --url {} {flags}",
         client.user(),
         client.url()
     )))

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use super::binary_args::BinaryArgs;
+use super::binary_args::BuildArgs;
 use super::rollout::RolloutArgs;
 use super::target_args::TargetArgs;
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Runtime};
 use crate::work::deploy::Goal;
 use crate::work::project::Project;
 
@@ -22,7 +22,7 @@ pub struct Deploy {
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
     #[command(flatten)]
-    binary: BinaryArgs,
+    binary: BuildArgs,
     #[command(flatten)]
     rollout: RolloutArgs,
 }
@@ -30,10 +30,15 @@ pub struct Deploy {
 impl Deploy {
     pub fn run(self, project: &Project) -> Result<Outcome> {
         let nodes = self.nodes.nodes(project)?;
+        let binaries = self.binary.get();
         let bundle = match &self.bundle {
             Some(directory) => Bundle::open(directory)?,
-            None => self.binary.get().bundle(project, self.target.as_deref())?,
+            None => binaries.bundle(project, self.target.as_deref())?,
         };
+        binaries.ensure_runtime_of(&bundle)?;
+        if bundle.manifest().runtime() == Runtime::Process {
+            self.nodes.ensure_has_files()?;
+        }
         let goal = Goal::Deploy(bundle);
         Ok(Outcome::reporting(self.rollout.roll_out(&nodes, &goal)))
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use super::binary_args::BinaryArgs;
+use super::binary_args::BuildArgs;
 use super::oldest::OldestArgs;
 use crate::commands::ui;
 use crate::work::bundle::{Bundle, Wire, cloud};
@@ -19,12 +19,12 @@ pub struct Package {
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
     /// Write a folder per function for ClickHouse Cloud instead, with x86_64 and aarch64 builds
-    #[arg(long, conflicts_with = "target")]
+    #[arg(long, conflicts_with_all = ["target", "runtime"])]
     cloud: bool,
     #[command(flatten)]
     oldest: OldestArgs,
     #[command(flatten)]
-    binary: BinaryArgs,
+    binary: BuildArgs,
 }
 
 impl Package {

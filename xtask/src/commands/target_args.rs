@@ -1,6 +1,6 @@
 //! The flags that say which nodes, and which deployment on them, are meant.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::work::deploy::{Node, Selection, target};
 use crate::work::project::Project;
@@ -16,14 +16,14 @@ pub struct TargetArgs {
     /// Leave out this node of the set; repeat it for several
     #[arg(long, value_name = "NODE", conflicts_with = "url")]
     skip: Vec<String>,
-    /// One server on this machine. Credentials come from CLICKHOUSE_USER and CLICKHOUSE_PASSWORD
-    #[arg(long, requires_all = ["scripts_dir", "config_dir"])]
+    /// One server. Credentials come from CLICKHOUSE_USER and CLICKHOUSE_PASSWORD
+    #[arg(long)]
     url: Option<String>,
-    /// That server's user_scripts_path
-    #[arg(long, value_name = "DIR")]
+    /// That server's user_scripts_path, on this machine; WASM needs none
+    #[arg(long, value_name = "DIR", requires = "config_dir")]
     scripts_dir: Option<String>,
     /// The directory whose *_function.xml files that server loads
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", requires = "scripts_dir")]
     config_dir: Option<String>,
 }
 
@@ -45,6 +45,14 @@ impl TargetArgs {
                  or pass --url, --scripts-dir and --config-dir"
             ),
         }
+    }
+
+    pub fn ensure_has_files(&self) -> Result<()> {
+        ensure!(
+            self.url.is_none() || self.scripts_dir.is_some(),
+            "a process is deployed as files: pass --scripts-dir and --config-dir, or --runtime wasm"
+        );
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use console::style;
 
 use super::Outcome;
-use super::binary_args::BinaryArgs;
+use super::binary_args::BuildArgs;
 use super::engine_args::EngineArgs;
 use crate::commands::{github, ui};
 use crate::system::background::beside;
@@ -32,7 +32,7 @@ pub struct TestDbt {
     #[arg(long, value_name = "DIR")]
     logs: Option<PathBuf>,
     #[command(flatten)]
-    binary: BinaryArgs,
+    binary: BuildArgs,
     #[command(flatten)]
     engine: EngineArgs,
     /// Arguments for `dbt build`, such as `--select MODEL`
@@ -65,13 +65,7 @@ impl TestDbt {
             engine.start(&bundle).map(|server| (bundle, server))
         })?;
         let mut dbt = runner.connect(project, server.client())?;
-        let run = Run::new(
-            project,
-            server.client(),
-            bundle.manifest(),
-            &mut dbt,
-            options,
-        );
+        let run = Run::new(project, &server, bundle.manifest(), &mut dbt, options);
         let outcome = self
             .run_each(run, &scenarios)
             .map_err(|error| server.explain(error));

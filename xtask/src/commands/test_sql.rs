@@ -2,7 +2,7 @@ use anyhow::Result;
 use console::style;
 
 use super::Outcome;
-use super::binary_args::BinaryArgs;
+use super::binary_args::BuildArgs;
 use super::engine_args::EngineArgs;
 use crate::commands::github;
 use crate::system::background::beside;
@@ -21,7 +21,7 @@ pub struct TestSql {
     #[arg(long)]
     bless: bool,
     #[command(flatten)]
-    binary: BinaryArgs,
+    binary: BuildArgs,
     #[command(flatten)]
     engine: EngineArgs,
 }
@@ -37,7 +37,7 @@ impl TestSql {
         let build = || self.binary.get().bundle(project, engine.target());
         let ((), bundle) = beside(|| engine.install(), build)?;
         let server = engine.start(&bundle)?;
-        let mut runner = Runner::new(server.client(), self.bless)?;
+        let mut runner = Runner::new(&server, self.bless)?;
 
         let (mut passed, mut failed, mut skipped) = (0, 0, 0);
         for script in &scripts {

@@ -4,6 +4,7 @@ use super::Outcome;
 use super::binary_args::BinaryArgs;
 use super::oldest::OldestArgs;
 use crate::system::{files, wording};
+use crate::work::bundle::Runtime;
 use crate::work::bundle::declaration::{self, Declaration};
 use crate::work::project::Project;
 
@@ -24,7 +25,12 @@ pub struct Xml {
 impl Xml {
     pub fn run(self, project: &Project) -> Result<Outcome> {
         let wire = self.oldest.wire(project)?;
-        let bundle = self.binary.get().bundle(project, None)?.on_wire(wire)?;
+        let bundle = self
+            .binary
+            .get()
+            .on(Some(Runtime::Process))
+            .bundle(project, None)?
+            .on_wire(wire)?;
         let mut directories = Vec::new();
         for part in bundle.parts() {
             let source = project.source_of(&part.entry.name)?;

@@ -17,16 +17,38 @@ pub use crate::work::testing::session::DbtSession;
 
 use crate::system::files;
 use crate::work::build::Cargo;
+use crate::work::bundle::WASM_TARGET;
 use crate::work::engine::embedded;
 use crate::work::project::Project;
 use crate::work::testing::fixture::{Protos, encode_cells_in};
 
 /// Builds a binary of the workspace at `root` as `package` does.
 pub fn build_release(root: &Path, binary: &str) -> Result<PathBuf> {
+    build(root, binary, None, None)
+}
+
+/// The same, as `--runtime wasm` does.
+pub fn build_module(root: &Path, binary: &str) -> Result<PathBuf> {
+    build(root, binary, wasm_rustc(), Some(WASM_TARGET))
+}
+
+/// The compiler with the WASM target that `.ci/install` brings where rustup can't add one.
+pub fn wasm_rustc() -> Option<PathBuf> {
+    let tools = PathBuf::from(std::env::var_os("CLICKHOUSE_UDF_TOOLS")?);
+    Some(tools.join("cross-rust/bin/rustc")).filter(|path| path.exists())
+}
+
+fn build(
+    root: &Path,
+    binary: &str,
+    rustc: Option<PathBuf>,
+    target: Option<&str>,
+) -> Result<PathBuf> {
     let project = Project::open(root)?;
-    let cargo = Cargo::find().ok_or_else(|| anyhow::anyhow!("cargo is not on PATH"))?;
+    let mut cargo = Cargo::find().ok_or_else(|| anyhow::anyhow!("cargo is not on PATH"))?;
+    cargo.rustc = rustc;
     Ok(cargo
-        .build(&project, &[project.source_of(binary)?], None)?
+        .build(&project, &[project.source_of(binary)?], target)?
         .remove(0))
 }
 

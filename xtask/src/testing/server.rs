@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::system::xml;
-use crate::work::bundle::{Bundle, Wire};
+use crate::work::bundle::{Bundle, Runtime, Wire};
 use crate::work::engine::config::{ServerConfig, USER};
 use crate::work::engine::local::{self, LocalServer, Program};
 use crate::work::engine::{Instance, embedded, registration};
@@ -90,10 +90,28 @@ impl Setup {
         self
     }
 
-    pub fn start(self) -> Result<TestServer> {
+    /// Turns WASM functions on. With a module among the binaries they are on anyway.
+    #[must_use]
+    pub fn modules(mut self) -> Self {
+        self.config.runs_modules = true;
+        self
+    }
+
+    /// Sets a variable in the server's environment.
+    #[must_use]
+    pub fn variable(mut self, name: &str, value: &str) -> Self {
+        self.config
+            .variables
+            .insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    pub fn start(mut self) -> Result<TestServer> {
         let bundle = (!self.binaries.is_empty())
             .then(|| Bundle::new(&self.binaries)?.on_wire(self.wire))
             .transpose()?;
+        self.config.runs_modules |=
+            (bundle.as_ref()).is_some_and(|it| it.manifest().runtime() == Runtime::Wasm);
         let version = &self.version;
         let (server, client) = LocalServer::start(
             &Program::Embedded { version },
@@ -101,6 +119,7 @@ impl Setup {
             bundle.as_ref(),
         )?;
         if let Some(bundle) = &bundle {
+            registration::create(&client, bundle)?;
             registration::ensure_serving(&client, bundle.manifest())?;
         }
         Ok(TestServer { server, client })

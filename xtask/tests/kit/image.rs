@@ -10,16 +10,22 @@ use clickhouse_udf_kit::testing::{Bundle, Client};
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
+use crate::deploy::builds::Release;
 use crate::stand_ins::{self, Tag, docker, inspect};
-use crate::support::{Ran, kit, repository, run, wait_until, wall_binary, write};
+use crate::support::{Ran, kit, repository, run, wait_until, wall_binary, wall_module, write};
 
 const PASSWORD: &str = "only for this test";
 
-/// Both tests build the same layers, and neither could remove its image while the other uses them.
+/// The tests build the same layers, and none could remove its image while another uses them.
 static TURN: Mutex<()> = Mutex::new(());
 
 /// A copy of `docker/` with the bundle in it, and the name of its build.
 fn context() -> (TempDir, String) {
+    context_with(wall_binary())
+}
+
+/// Beside the wall's functions it has an aggregate.
+fn context_with(wall: &Path) -> (TempDir, String) {
     let directory = tempdir().unwrap();
     let files = ["Dockerfile", "compose.yaml", "config.d", "choose-wire"];
     run(Command::new("cp")
@@ -28,16 +34,27 @@ fn context() -> (TempDir, String) {
         .args(files)
         .arg(directory.path()))
     .exited(0);
+    write(
+        directory.path().join("stats"),
+        Release::First.binary("sample-stats", wall != wall_binary()),
+    );
     run(kit(directory.path())
-        .args(["package", "--out", "bundle", "--prebuilt"])
-        .arg(wall_binary()))
+        .args([
+            "package",
+            "--out",
+            "bundle",
+            "--prebuilt",
+            "stats",
+            "--prebuilt",
+        ])
+        .arg(wall))
     .exited(0);
     let bundle = Bundle::open(&directory.path().join("bundle")).unwrap();
-    (directory, bundle.manifest().hash.clone())
+    (directory, bundle.manifest().binaries[0].hash.clone())
 }
 
 #[track_caller]
-fn assert_serves(container: &str, build: &str) {
+fn assert_answers(container: &str, build: &str) {
     let address = docker(&["port", container, "8123"]);
     assert!(address.starts_with("127.0.0.1:"), "{address}");
     let client = Client::new(&format!("http://{address}"), "default", PASSWORD).unwrap();
@@ -50,6 +67,15 @@ fn assert_serves(container: &str, build: &str) {
         client.text("SELECT wall_design_error('') IS NULL").unwrap(),
         "1"
     );
+    assert_eq!(
+        client.text("SELECT total(number) FROM numbers(4)").unwrap(),
+        "6"
+    );
+}
+
+#[track_caller]
+fn assert_serves(container: &str, build: &str) {
+    assert_answers(container, build);
     let workers = docker(&["exec", container, "ps", "-e", "-ww", "-o", "args"]);
     let is_fast = |line: &str| line.contains("wall_design_error") && line.ends_with("--wire fast");
     assert!(workers.lines().any(is_fast), "{workers}");
@@ -67,7 +93,7 @@ fn choose_wire(bundle: &Path, version: &str) -> Ran {
     fs::set_permissions(clickhouse, fs::Permissions::from_mode(0o755)).unwrap();
     run(Command::new("sh")
         .arg(repository().join("docker/choose-wire"))
-        .arg(bundle)
+        .args([bundle, tools.path()])
         .env("PATH", format!("{}:/usr/bin:/bin", tools.path().display())))
 }
 
@@ -145,8 +171,22 @@ impl Drop for Compose {
 #[test]
 #[ignore = "slow tier: needs Docker"]
 fn the_image_serves_the_bundle() {
+    with_container(wall_binary(), assert_serves);
+}
+
+#[test]
+#[ignore = "slow tier: needs Docker and the WASM target"]
+fn the_image_serves_a_module_also_after_a_restart() {
+    with_container(wall_module(), |container, build| {
+        assert_answers(container, build);
+        docker(&["restart", container]);
+        assert_answers(container, build);
+    });
+}
+
+fn with_container(wall: &Path, check: impl FnOnce(&str, &str)) {
+    let (directory, build) = context_with(wall);
     let _turn = TURN.lock();
-    let (directory, build) = context();
     let image = Tag::unique("clickhouse-udf-stand-in");
     let base = format!("BASE={}", stand_ins::image());
     let path = directory.path().to_str().unwrap();
@@ -156,7 +196,7 @@ fn the_image_serves_the_bundle() {
         .args(["--env", "CLICKHOUSE_PASSWORD", &image.0])
         .env("CLICKHOUSE_PASSWORD", PASSWORD));
     let container = Container(started.exited(0).stdout.trim().to_owned());
-    assert_serves(&container.0, &build);
+    check(&container.0, &build);
 }
 
 #[test]

@@ -61,7 +61,8 @@ fn the_flake_builds_what_is_tested_and_shipped() {
 
     the_output_is_tested_without_cargo(&nix, &output);
     nix.run(&["flake", "check"]);
-    the_module_loads_the_build(&nix, &bundle.manifest().hash);
+    the_module_loads_the_build(&nix, "result", "");
+    the_wasm_package_is_tested_and_loaded(&nix);
     the_dbt_workflow_passes_and_fails(&nix);
     the_release_workflow_archives_the_bundle(&nix, &bundle);
 }
@@ -195,8 +196,12 @@ impl Drop for Service {
 }
 
 /// Does what NixOS would do with the module's definitions, beside a function of the server's own.
-fn the_module_loads_the_build(nix: &Nix, build: &str) {
-    let root = nix.project().with_file_name("machine");
+fn the_module_loads_the_build(nix: &Nix, result: &str, settings: &str) {
+    let bundle = Bundle::open(&nix.project().join(result).join("share/clickhouse-udf")).unwrap();
+    let build = bundle.manifest().hash.as_str();
+    let root = nix
+        .project()
+        .with_file_name(format!("machine for {result}"));
     let scripts = root.join("it's data/user_scripts");
     let example = &code_blocks("docs/nix.md", "nix")[0];
     let enable = example
@@ -206,17 +211,20 @@ fn the_module_loads_the_build(nix: &Nix, build: &str) {
     let defined = definitions(
         nix,
         &format!(
-        "{{ {enable} services.clickhouse.functions.clickhouse-udf.scriptsDirectory = {scripts:?};
+        "{{ {enable} {settings} services.clickhouse.functions.clickhouse-udf.scriptsDirectory = {scripts:?};
             services.clickhouse.package.version = {DEFAULT_VERSION:?}; }}"
     ),
     );
 
     let service = &defined["systemd"]["services"]["clickhouse"];
-    let package = nix.project().join("result").canonicalize().unwrap();
+    let package = nix.project().join(result).canonicalize().unwrap();
     assert_eq!(service["restartTriggers"], json!([package]));
     run(Command::new("bash").args(["-ec", service["preStart"].as_str().unwrap()])).exited(0);
     for (path, file) in defined["environment"]["etc"].as_object().unwrap() {
-        write(root.join(path), file["text"].as_str().unwrap());
+        match file["source"].as_str() {
+            Some(source) => write(root.join(path), fs::read(source).unwrap()),
+            None => write(root.join(path), file["text"].as_str().unwrap()),
+        }
     }
 
     let address = TcpListener::bind("127.0.0.1:0")
@@ -255,6 +263,28 @@ fn the_module_loads_the_build(nix: &Nix, build: &str) {
         build
     );
     assert_eq!(client.text("SELECT own(7)").unwrap(), "7");
+}
+
+fn the_wasm_package_is_tested_and_loaded(nix: &Nix) {
+    let (image, rustc) = (
+        stand_ins::official_tag(),
+        testing::wasm_rustc().unwrap_or("rustc".into()),
+    );
+    let variables = [
+        ("CLICKHOUSE", image.version()),
+        ("STAND_IN_WASM_RUSTC", rustc.to_str().unwrap()),
+    ];
+    let workflow = Workflow::new("dbt-test.yml", nix, &variables);
+    workflow.step("wasm", "Build").exited(0);
+    workflow.step("wasm", "Test").exited(0).said("1 passed");
+    let output = nix.project().join("result-wasm").canonicalize().unwrap();
+    let package =
+        format!("{{ outPath = {output:?}; hasStartupQueries = true; runtime = \"wasm\"; }}");
+    the_module_loads_the_build(
+        nix,
+        "result-wasm",
+        &format!("services.clickhouse.functions.clickhouse-udf.package = {package};"),
+    );
 }
 
 fn the_dbt_workflow_passes_and_fails(nix: &Nix) {

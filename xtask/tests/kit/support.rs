@@ -14,19 +14,28 @@ pub fn repository() -> &'static Path {
 
 /// The release build of the wall functions, for `--prebuilt`.
 pub fn wall_binary() -> &'static Path {
-    // Cargo links its output anew on each build, so the tests hold a copy that stays put.
-    static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-        let built = testing::build_release(repository(), "clickhouse-udf").unwrap();
-        let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let copy = tempfile::NamedTempFile::new_in(directory)
-            .unwrap()
-            .into_temp_path();
-        fs::copy(built, &copy).unwrap();
-        let path = directory.join("clickhouse-udf");
-        copy.persist(&path).unwrap();
-        path
-    });
+    static BINARY: LazyLock<PathBuf> =
+        LazyLock::new(|| held(&testing::build_release(repository(), "clickhouse-udf").unwrap()));
     &BINARY
+}
+
+/// The same for `--runtime wasm`.
+pub fn wall_module() -> &'static Path {
+    static MODULE: LazyLock<PathBuf> =
+        LazyLock::new(|| held(&testing::build_module(repository(), "clickhouse-udf").unwrap()));
+    &MODULE
+}
+
+/// Cargo links its output anew on each build, so the tests hold a copy that stays put.
+fn held(built: &Path) -> PathBuf {
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let copy = tempfile::NamedTempFile::new_in(directory)
+        .unwrap()
+        .into_temp_path();
+    fs::copy(built, &copy).unwrap();
+    let path = directory.join(built.file_name().unwrap());
+    copy.persist(&path).unwrap();
+    path
 }
 
 /// `cargo udf`, to run in this directory.

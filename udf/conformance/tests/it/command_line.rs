@@ -23,7 +23,7 @@ fn described(list: &str, name: &str) -> &'static Value {
 fn describe_gives_names_types_docs_and_options() {
     assert_eq!(
         (&manifest()["format_version"], &manifest()["binary"]),
-        (&json!(1), &json!("conformance"))
+        (&json!(2), &json!("conformance"))
     );
     let mut greet = json!({
         "name": "greetUser",
@@ -40,6 +40,7 @@ fn describe_gives_names_types_docs_and_options() {
         "read_timeout_ms": 60000,
         "write_timeout_ms": 50000,
         "max_execution_time_s": 40,
+        "deadline_ms": null,
     });
     assert_eq!(described("functions", "greetUser"), &greet);
 
@@ -55,7 +56,7 @@ fn describe_gives_names_types_docs_and_options() {
     assert_eq!(described("functions", "shout")["pool_size"], Value::Null);
     assert_eq!(
         manifest()["helpers"].as_array().unwrap().len(),
-        functions().count() + 2
+        functions().count() + 3
     );
 }
 

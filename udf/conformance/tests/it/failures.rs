@@ -8,10 +8,13 @@ use crate::support::{fails, gives};
 
 on_every_engine!(
     an_error_reaches_the_client_and_the_next_query_works,
-    a_panic_reaches_the_client_unless_it_is_caught,
-    a_stack_overflow_is_named,
+    a_panic_reaches_the_client_with_its_line,
     a_failure_while_the_server_is_writing_keeps_its_message,
     text_must_be_utf8,
+);
+on_every_engine!(as_processes:
+    a_panic_can_be_caught,
+    a_stack_overflow_is_named,
     a_slow_function_outlasts_both_timeouts,
 );
 
@@ -31,15 +34,18 @@ fn an_error_reaches_the_client_and_the_next_query_works(client: &Client) {
     );
 }
 
-fn a_panic_reaches_the_client_unless_it_is_caught(client: &Client) {
-    let query = "panic_on(number) FROM numbers(20)";
+fn a_panic_reaches_the_client_with_its_line(client: &Client) {
+    let mut source = include_str!("../../src/conduct.rs").lines();
+    let line = 1 + source.position(|line| line.contains("unlucky")).unwrap();
     fails(
         client,
-        query,
-        "panic_on: panicked at udf/conformance/src/conduct.rs:",
+        "panic_on(number) FROM numbers(20)",
+        &format!("panic_on: panicked at udf/conformance/src/conduct.rs:{line}:5: unlucky number"),
     );
-    fails(client, query, "unlucky number");
     gives(client, "panic_on(1)", "1");
+}
+
+fn a_panic_can_be_caught(client: &Client) {
     gives(
         client,
         "recovers(number) FROM numbers(13, 2)",

@@ -4,13 +4,15 @@ use crate::support::{fails, gives};
 
 on_every_engine!(
     parameters_may_be_patterns_and_references,
-    state_lasts_as_long_as_the_worker,
+    state_is_built_once_or_fails_the_query,
     a_buffer_starts_empty_for_each_row,
     a_batch_is_the_whole_block_or_max_rows,
     results_may_borrow,
     bad_values_fail_the_query_or_reach_the_function,
     helpers_give_the_build_and_versions,
 );
+
+on_every_engine!(as_processes: state_lasts_as_long_as_the_worker);
 
 fn parameters_may_be_patterns_and_references(client: &Client) {
     gives(client, "greetUser('hi', 0, (1, 2))", "hi 1 2");
@@ -25,6 +27,15 @@ fn state_lasts_as_long_as_the_worker(client: &Client) {
         "10",
     );
     gives(client, "calls_so_far(number) FROM numbers(1)", "11");
+}
+
+fn state_is_built_once_or_fails_the_query(client: &Client) {
+    gives(client, "conformance_self_check('digit_name')", "ok");
+    fails(
+        client,
+        "conformance_self_check('without_state')",
+        "can't build the state: invalid digit",
+    );
     gives(client, "digit_name(number) FROM numbers(2, 2)", "two\n\\N");
     fails(
         client,

@@ -1,6 +1,15 @@
-/// Runs each `fn(&Client)` on each wire: on the default engine, and in the slow tier on the older ones.
+/// Runs each `fn(&Client)` on each wire: on the default engine, and in the slow tier on the older ones
+/// and as WASM. After `as_processes:` come those that a module can't pass.
 macro_rules! on_every_engine {
-    ($($check:ident),+ $(,)?) => {$(
+    (as_processes: $($check:ident),+ $(,)?) => {$(on_every_engine!(@ $check {});)+};
+    ($($check:ident),+ $(,)?) => {$(on_every_engine!(@ $check {
+        #[test]
+        #[ignore = "slow tier: needs the WASM target"]
+        fn as_wasm() {
+            crate::support::wasm_engines().iter().for_each(|engine| super::$check(engine.client()));
+        }
+    });)+};
+    (@ $check:ident { $($more:item)* }) => {
         mod $check {
             use clickhouse_udf_kit::testing::{DEFAULT_VERSION, Wire};
 
@@ -33,10 +42,13 @@ macro_rules! on_every_engine {
                     }
                 });
             }
+
+            $($more)*
         }
-    )+};
+    };
 }
 
+mod aggregates;
 mod clients;
 mod command_line;
 mod compile_errors;
@@ -44,10 +56,13 @@ mod conversions;
 mod examples;
 mod failures;
 mod forms;
+mod operating;
+mod parameters;
 mod pipe;
 mod printing;
 mod process;
 mod support;
 mod system_calls;
 mod types;
+mod wasm;
 mod wrong_xml;

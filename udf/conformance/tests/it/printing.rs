@@ -7,7 +7,7 @@ use clickhouse_udf_kit::testing::{self, Client};
 use crate::pipe::{self, Worker, block, string};
 use crate::support::gives;
 
-on_every_engine!(
+on_every_engine!(as_processes:
     printed_text_is_in_the_log_when_the_query_ends,
     a_stamped_call_counts_as_its_function
 );

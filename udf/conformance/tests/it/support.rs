@@ -45,6 +45,15 @@ pub fn engine_on(version: &'static str, wire: Wire) -> &'static TestServer {
     })
 }
 
+/// Each version that runs modules, the default first.
+pub fn wasm_engines() -> &'static [TestServer; 2] {
+    static SERVERS: LazyLock<[TestServer; 2]> = LazyLock::new(|| {
+        let module = [testing::build_module(repository(), "conformance").unwrap()];
+        [DEFAULT_VERSION, "26.7"].map(|version| TestServer::start(version, &module).unwrap())
+    });
+    &SERVERS
+}
+
 pub fn engine() -> &'static Client {
     engine_on(DEFAULT_VERSION, Wire::Fast).client()
 }

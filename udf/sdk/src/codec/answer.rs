@@ -46,6 +46,11 @@ impl Answer {
         self.is_midway = false;
     }
 
+    #[cfg(target_family = "wasm")]
+    pub fn is_one_stream(&self) -> bool {
+        self.streams.len() == 1 && self.stamp.is_empty()
+    }
+
     pub fn size(&self) -> usize {
         self.streams.iter().map(Vec::len).sum::<usize>() + self.stamp.len() * self.rows
     }
@@ -59,7 +64,7 @@ impl Answer {
     pub fn send(&mut self, server: &mut impl Write) -> io::Result<()> {
         let size = self.size();
         match self.wire {
-            Wire::Fast => buffers::push_header(&mut self.framed, self.rows, size),
+            Wire::Fast => self.framed.extend(buffers::header(self.rows, size)),
             Wire::Released => native::push_header(&mut self.framed, self.rows, &self.type_name),
             Wire::Portable if self.is_midway => {}
             Wire::Portable => self.framed.extend(row_binary::ANSWER_HEADER),

@@ -38,6 +38,17 @@ struct Column {
     sent_name: Vec<u8>,
 }
 
+#[cfg(target_family = "wasm")]
+impl BlockReader<std::io::Empty> {
+    /// Reads a whole block of the fast wire where it lies.
+    pub fn over(block: Vec<u8>, arguments: &'static [Field]) -> Self {
+        Self {
+            input: Input::over(block),
+            ..Self::new(Wire::Fast, std::io::empty(), arguments)
+        }
+    }
+}
+
 impl<R: Source> BlockReader<R> {
     pub fn new(wire: Wire, source: R, arguments: &'static [Field]) -> Self {
         Self {

@@ -36,6 +36,24 @@ pub(super) struct Input<R> {
     column_end: Option<u64>,
 }
 
+#[cfg(target_family = "wasm")]
+impl Source for std::io::Empty {
+    fn is_sending(&self) -> bool {
+        false
+    }
+}
+
+#[cfg(target_family = "wasm")]
+impl Input<std::io::Empty> {
+    pub fn over(buffer: Vec<u8>) -> Self {
+        Self {
+            filled: buffer.len(),
+            buffer,
+            ..Self::new(std::io::empty())
+        }
+    }
+}
+
 impl<R: Source> Input<R> {
     pub fn new(source: R) -> Self {
         Self {

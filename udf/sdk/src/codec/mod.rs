@@ -16,3 +16,5 @@ pub(crate) use answer::Answer;
 pub(crate) use blocks::BlockReader;
 pub(crate) use input::Source;
 pub(crate) use wires::Wire;
+#[cfg(target_family = "wasm")]
+pub(crate) use wires::buffers::{HEADER_BYTES, header as fast_header};

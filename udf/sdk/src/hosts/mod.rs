@@ -2,3 +2,6 @@
 
 #[cfg(unix)]
 pub(crate) mod process;
+mod serving;
+#[cfg(target_family = "wasm")]
+pub(crate) mod wasm;

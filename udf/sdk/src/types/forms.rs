@@ -132,7 +132,7 @@ impl<T: Output> Buffer for Vec<T> {
     }
 }
 
-/// What a function that writes into a [`Buffer`] can return.
+/// What a function that writes into a [`Buffer`] can return, and an aggregate's `add` and `merge`.
 #[diagnostic::on_unimplemented(
     message = "a function that writes into a `&mut` argument can't also return `{Self}`",
     label = "return nothing, or `Result<(), E>`"

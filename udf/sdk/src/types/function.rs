@@ -14,27 +14,60 @@ pub(crate) const LIMITS: &[&str] = &clickhouse_udf_macros::limit_names!();
 
 static ANSWER_IS_DUE: AtomicBool = AtomicBool::new(false);
 
-/// Implemented by the empty struct that `#[udf]` declares under the function's own name.
+/// Implemented by an aggregate, and by the empty struct that `#[udf]` declares under a function's name.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a function marked with #[udf]")]
 pub trait Udf {
-    const FUNCTION: Function;
+    /// An aggregate has one for each [`Stage`].
+    const FUNCTIONS: &'static [Function];
 }
 
 /// A function that an author marked with `#[udf]`.
+#[derive(Clone, Copy)]
 pub struct Function {
     pub name: &'static str,
     pub docs: &'static str,
+    pub parameters: &'static [&'static str],
     pub arguments: &'static [Field],
     pub return_type: Type,
     pub options: Options,
-    /// Builds the function's state, and lends the host its [`Step`].
-    pub serve: fn(&mut dyn Host) -> Result<(), Error>,
+    pub aggregate: Option<Aggregate>,
+    /// What its source uses that only a process has, such as "files".
+    pub system_use: Option<&'static str>,
+    /// What `main!` calls it, which names its exports in a module.
+    pub path: &'static str,
+    pub pace: Pace,
+    /// Builds the state, and drops it.
+    pub try_state: Option<fn() -> Result<(), Error>>,
+    pub start: Start,
+}
+
+/// Parses the parameters, and builds the state.
+pub type Start = fn(&[String]) -> Result<Box<Step>, Error>;
+
+/// The SQL function that collects a group's rows into arrays, and calls a [`Function`] on those.
+#[derive(Clone, Copy)]
+pub struct Aggregate {
+    pub name: &'static str,
+    pub stage: Stage,
+    /// Each argument, and whether it takes NULL.
+    pub optional: &'static [(&'static str, bool)],
+    pub order_by: &'static [&'static str],
+}
+
+/// From what to what an aggregate's function computes.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    RowsToResult,
+    RowsToState,
+    StatesToResult,
 }
 
 #[derive(Clone, Copy)]
 pub struct Options {
     pub deterministic: bool,
     pub version: Option<&'static str>,
+    /// The environment variables that must be set.
+    pub env: &'static [&'static str],
     /// Those of [`LIMITS`] that are set. The others are left to the server.
     pub limits: &'static [(&'static str, u32)],
 }
@@ -43,6 +76,7 @@ impl Options {
     pub const DEFAULT: Self = Self {
         deterministic: false,
         version: None,
+        env: &[],
         limits: &[],
     };
 
@@ -58,15 +92,30 @@ impl Options {
     }
 }
 
-/// Where a function runs.
-pub trait Host {
-    /// Passes rows to `step` for as long as there are any.
-    fn serve(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error>;
+impl Function {
+    /// Whether it can fail for want of something on the server, whatever its arguments.
+    pub(crate) const fn needs_check(&self) -> bool {
+        self.try_state.is_some() || !self.options.env.is_empty()
+    }
+
+    /// Its place among the functions of its path.
+    pub(crate) const fn slot(&self) -> usize {
+        match self.aggregate {
+            Some(aggregate) => aggregate.stage as usize,
+            None => 0,
+        }
+    }
 }
 
 /// Computes at least one of the rows, and returns the row to go on from.
-pub type Step<'f> =
-    dyn FnMut(&mut [Stream<'_>], Range<usize>, &mut [Vec<u8>]) -> Result<usize, Error> + 'f;
+pub type Step = dyn FnMut(&mut [Stream<'_>], Range<usize>, &mut [Vec<u8>]) -> Result<usize, Error>;
+
+/// Gives a closure the signature of a [`Step`].
+pub fn step(
+    step: impl FnMut(&mut [Stream<'_>], Range<usize>, &mut [Vec<u8>]) -> Result<usize, Error> + 'static,
+) -> Result<Box<Step>, Error> {
+    Ok(Box::new(step))
+}
 
 /// How many rows a [`Step`] is given.
 #[derive(Clone, Copy)]
@@ -80,7 +129,8 @@ pub enum Pace {
 /// Whether the host wants a [`Step`] to return with the results that it has so far.
 #[inline(always)]
 pub(crate) fn answer_is_due() -> bool {
-    ANSWER_IS_DUE.load(Relaxed)
+    // A module has no clock, and its loops are tighter without the look.
+    cfg!(unix) && ANSWER_IS_DUE.load(Relaxed)
 }
 
 pub(crate) fn set_answer_due(is_due: bool) {

@@ -1,139 +1,13 @@
 //! What a binary says about its functions. All of it is computed by the compiler and stored in the
 //! file, so that the kit can read a binary that it can't run.
 
-use super::function::{Function, LIMITS, Options};
-use super::sql_type::{Field, Type};
-use super::text::{Text, is_joined};
+use super::function::{Aggregate, LIMITS, Stage};
+use super::program::{Entry, Program};
+use super::text::Text;
 
 pub(crate) const MARKER: &str = "\0clickhouse-udf-manifest\0";
 
-/// The functions that `main!` lists.
-pub struct Program {
-    pub binary: &'static str,
-    /// The binary's name in snake case, which starts the names of its own helpers.
-    pub prefix: &'static str,
-    pub functions: &'static [Function],
-}
-
-/// Something that a binary serves under a SQL name.
-#[derive(Clone, Copy)]
-pub(crate) enum Entry {
-    Plain(&'static Function),
-    Stamped(&'static Function),
-    Build,
-    Version,
-}
-
-impl Entry {
-    pub const fn arguments(self) -> &'static [Field] {
-        match self {
-            Self::Plain(function) | Self::Stamped(function) => function.arguments,
-            Self::Build => &[Field {
-                name: "_",
-                sql_type: <u8 as crate::Output>::TYPE,
-            }],
-            Self::Version => &[Field {
-                name: "function",
-                sql_type: Type::String,
-            }],
-        }
-    }
-
-    pub const fn options(self) -> Options {
-        match self {
-            Self::Plain(function) | Self::Stamped(function) => function.options,
-            Self::Build | Self::Version => Options::DEFAULT,
-        }
-    }
-
-    /// The type of what the function itself returns, without a stamp.
-    pub const fn result(self) -> Type {
-        match self {
-            Self::Plain(function) | Self::Stamped(function) => function.return_type,
-            Self::Build | Self::Version => Type::String,
-        }
-    }
-
-    /// The text before and after the name of [`Self::result`] in the SQL return type.
-    const fn around_result(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Stamped(_) => ("Tuple(result ", ", version String)"),
-            _ => ("", ""),
-        }
-    }
-
-    pub fn return_type_name(self) -> String {
-        let (before, after) = self.around_result();
-        format!("{before}{}{after}", self.result())
-    }
-
-    const fn docs(self) -> &'static str {
-        match self {
-            Self::Plain(function) => function.docs,
-            Self::Stamped(_) => "The function's result, with the version that computed it.",
-            Self::Build => "The hash of the build that answers.",
-            Self::Version => "The version that a function declares, or else the hash of the build.",
-        }
-    }
-}
-
 impl Program {
-    const fn entries(&self) -> usize {
-        self.functions.len() * 2 + 2
-    }
-
-    /// The author's functions come first, then the helpers.
-    const fn entry(&self, index: usize) -> Entry {
-        match index.checked_sub(self.functions.len()) {
-            None => Entry::Plain(&self.functions[index]),
-            Some(0) => Entry::Build,
-            Some(1) => Entry::Version,
-            Some(helper) => Entry::Stamped(&self.functions[helper - 2]),
-        }
-    }
-
-    /// An entry's name, as a stem and a suffix.
-    const fn name(&self, entry: Entry) -> (&'static str, &'static str) {
-        match entry {
-            Entry::Plain(function) => (function.name, ""),
-            Entry::Stamped(function) => (function.name, "_stamped"),
-            Entry::Build => (self.prefix, "_build"),
-            Entry::Version => (self.prefix, "_version"),
-        }
-    }
-
-    /// The first entry from index `from` on that is called `name`.
-    pub(crate) const fn find(&self, name: &str, mut from: usize) -> Option<Entry> {
-        while from < self.entries() {
-            let (stem, suffix) = self.name(self.entry(from));
-            if is_joined(name, stem, suffix) {
-                return Some(self.entry(from));
-            }
-            from += 1;
-        }
-        None
-    }
-
-    /// Reports a name that is used twice, with `buffer` as room for the message.
-    pub const fn problem<'a>(&self, buffer: &'a mut [u8]) -> Option<&'a str> {
-        let mut index = 0;
-        while index < self.functions.len() {
-            let name = self.functions[index].name;
-            index += 1;
-            let Some(other) = self.find(name, index) else {
-                continue;
-            };
-            let mut text = Text::new(buffer);
-            text.push("the SQL name `").push(name).push(match other {
-                Entry::Plain(_) => "` is used twice: list each function once, or rename one",
-                _ => "` belongs to a helper that main! adds: rename the function",
-            });
-            text.push(" with #[udf(name = \"...\")]");
-            return Some(text.finish());
-        }
-        None
-    }
-
     pub const fn manifest_len(&self) -> usize {
         let mut counter = Text::new(&mut []);
         self.render(&mut counter);
@@ -147,9 +21,23 @@ impl Program {
         bytes
     }
 
+    /// A kit that knows only the first would declare parameters and aggregates wrongly.
+    const fn format_version(&self) -> i64 {
+        let mut rest = self.functions;
+        while let [function, later @ ..] = rest {
+            if function.aggregate.is_some() || !function.parameters.is_empty() {
+                return 2;
+            }
+            rest = later;
+        }
+        1
+    }
+
     const fn render(&self, text: &mut Text<'_>) {
         text.push(MARKER)
-            .push(r#"{"format_version":1,"binary":"#)
+            .push(r#"{"format_version":"#)
+            .number(self.format_version())
+            .push(r#","binary":"#)
             .json_string(self.binary)
             .push(r#","wires":["fast","portable"]"#);
         let mut index = 0;
@@ -214,6 +102,62 @@ impl Program {
             };
             limits = rest;
         }
+        self.render_rare_fields(entry, text);
         text.push("}");
+    }
+
+    /// Those that are left out where they say nothing.
+    const fn render_rare_fields(&self, entry: Entry, text: &mut Text<'_>) {
+        render_names(r#","parameters":"#, entry.parameters(), text);
+        render_names(r#","env":"#, entry.options().env, text);
+        if let Entry::Plain(function) = entry {
+            if function.needs_check() && self.has_self_check() {
+                text.push(r#","is_checked":true"#);
+            }
+            if let Some(aggregate) = function.aggregate {
+                render_aggregate(aggregate, text);
+            }
+            if let (true, Some(what)) = (cfg!(target_family = "wasm"), function.system_use) {
+                text.push(r#","system_use":"#).json_string(what);
+            }
+        }
+        if cfg!(target_family = "wasm") {
+            let (path, number) = entry.export();
+            text.push(r#","export":"#).json_quote().push(path);
+            text.push("#").number(number as i64).json_quote();
+        }
+    }
+}
+
+const fn render_aggregate(aggregate: Aggregate, text: &mut Text<'_>) {
+    text.push(r#","aggregate":{"name":"#)
+        .json_string(aggregate.name);
+    text.push(r#","stage":"#)
+        .json_string(match aggregate.stage {
+            Stage::RowsToResult => "result",
+            Stage::RowsToState => "state",
+            Stage::StatesToResult => "merge",
+        });
+    text.push(r#","optional":["#);
+    let (mut rest, mut separator) = (aggregate.optional, "");
+    while let [(name, is_optional), later @ ..] = rest {
+        if *is_optional {
+            text.push(separator).json_string(name);
+            separator = ",";
+        }
+        rest = later;
+    }
+    render_names(r#","order_by":"#, aggregate.order_by, text.push("]"));
+    text.push("}");
+}
+
+const fn render_names(key: &str, mut names: &[&str], text: &mut Text<'_>) {
+    if !names.is_empty() {
+        text.push(key).push("[");
+    }
+    while let [name, rest @ ..] = names {
+        text.json_string(name)
+            .push(if rest.is_empty() { "]" } else { "," });
+        names = rest;
     }
 }

@@ -10,8 +10,14 @@ pub(crate) mod forms;
 #[doc(hidden)]
 pub(crate) mod function;
 #[doc(hidden)]
+pub(crate) mod groups;
+#[doc(hidden)]
 pub(crate) mod manifest;
 pub(crate) mod messages;
+#[doc(hidden)]
+pub(crate) mod parameters;
+#[doc(hidden)]
+pub(crate) mod program;
 #[doc(hidden)]
 pub(crate) mod sql_type;
 pub(crate) mod streams;

@@ -95,7 +95,8 @@ impl Type {
                 "ClickHouse has no Nullable(Map): drop the Option, and let an empty map stand for none"
             }
             Self::Nullable(Self::Tuple(_)) => {
-                "ClickHouse has no Nullable(Tuple): drop the Option and make the fields optional, or use a Vec of at most one"
+                "the SDK has no Nullable(Tuple), since only recent servers allow it: 26.11 does, and 26.7 only with a setting. \
+                 For any server, drop the Option and make the fields optional, or use a Vec of at most one"
             }
             Self::Nullable(Self::Nullable(_)) => {
                 "ClickHouse has only one NULL: replace Option<Option<T>> with Option<T>"

@@ -138,6 +138,8 @@ class Engine:
         self._first = Connection(self._library, self._address)
         self._first.start_catalog_tasks()
         self._make_default_database_atomic()
+        for query in config.startup_queries:
+            self._first.query(query)
         self.timezone = self._first.text("SELECT timezone()")
 
     def _make_default_database_atomic(self) -> None:

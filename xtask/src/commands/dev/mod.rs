@@ -3,7 +3,7 @@ mod prompt;
 
 use anyhow::Result;
 
-use super::binary_args::BinaryArgs;
+use super::binary_args::BuildArgs;
 use super::engine_args::EngineArgs;
 use super::{Outcome, access, ui};
 use crate::system::files::Scratch;
@@ -21,7 +21,7 @@ pub struct Dev {
     #[arg(long, value_name = "NAME")]
     scenario: Option<String>,
     #[command(flatten)]
-    binary: BinaryArgs,
+    binary: BuildArgs,
     #[command(flatten)]
     engine: EngineArgs,
 }

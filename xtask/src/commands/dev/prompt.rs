@@ -11,7 +11,7 @@ use crate::commands::{Outcome, ui};
 use crate::system::interrupt;
 use crate::work::dev::{Reload, Reloader};
 use crate::work::engine::Server;
-use crate::work::engine::worker_files::PrintedTail;
+use crate::work::engine::printed::PrintedTail;
 use crate::work::sql::client::{Client, ServerError};
 use crate::work::testing::fixture::{self, Protos};
 
@@ -137,7 +137,7 @@ impl Shared<'_> {
     }
 
     fn new_output(&mut self) -> Result<String> {
-        self.printed.read(self.server.client())
+        self.printed.read(self.server)
     }
 }
 

@@ -9,10 +9,16 @@ use serde::Deserialize;
 
 use super::cross::Cross;
 use super::rustc::Rustc;
+use super::wasm;
 use crate::system::{notice, process};
+use crate::work::bundle::WASM_TARGET;
 use crate::work::project::{BinarySource, Project};
 
-pub struct Cargo(PathBuf);
+pub struct Cargo {
+    program: PathBuf,
+    /// In place of the one that cargo would choose.
+    pub rustc: Option<PathBuf>,
+}
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -28,7 +34,11 @@ struct Message {
 
 impl Cargo {
     pub fn find() -> Option<Self> {
-        which::which("cargo").ok().map(Self)
+        let program = which::which("cargo").ok()?;
+        Some(Self {
+            program,
+            rustc: None,
+        })
     }
 
     /// Cargo's progress and the compiler's errors go to stderr.
@@ -38,23 +48,39 @@ impl Cargo {
         binaries: &[BinarySource],
         target: Option<&str>,
     ) -> Result<Vec<PathBuf>> {
-        let rustc = Rustc::ask(&project.root)?;
+        let rustc = match &self.rustc {
+            Some(program) => Rustc::at(program.as_os_str(), &project.root)?,
+            None => Rustc::ask(&project.root)?,
+        };
         let target = target.unwrap_or(&rustc.host);
-        let cross = Cross::new(&rustc.host, target)?;
+        let is_wasm = target == WASM_TARGET;
+        let cross = if is_wasm {
+            None
+        } else {
+            Cross::new(&rustc.host, target)?
+        };
         let linker_advice = cross.as_ref().and_then(Cross::missing_linker);
         let linker_advice = linker_advice
             .map(|advice| format!("\n{advice}"))
             .unwrap_or_default();
-        if cross.is_some() {
+        if target != rustc.host {
             (rustc.ensure_has_target(target)).map_err(|error| anyhow!("{error}{linker_advice}"))?;
         }
         let names: Vec<&str> = binaries.iter().map(|binary| binary.name.as_str()).collect();
         notice::progress(format!("building {} for {target}", names.join(", ")));
 
         // With --target, the flags below stay off build scripts and procedural macros.
-        let mut arguments = vec!["build", "--release", "--target", target];
+        let profile = if is_wasm { wasm::PROFILE } else { "release" };
+        let mut arguments = vec!["build", "--profile", profile, "--target", target];
         arguments.extend(["--message-format", "json-render-diagnostics"]);
-        arguments.extend(["--config", "profile.release.strip=true"]);
+        let keeps_symbols = project.settings.keep_symbols;
+        let mut profile_lines = vec![format!("profile.{profile}.strip={}", !keeps_symbols)];
+        if is_wasm {
+            profile_lines.push(format!("profile.{profile}.inherits='release'"));
+        } else if keeps_symbols {
+            profile_lines.push(format!("profile.{profile}.debug='line-tables-only'"));
+        }
+        arguments.extend(profile_lines.iter().flat_map(|line| ["--config", line]));
         for binary in binaries {
             arguments.extend(["--package", &binary.package, "--bin", &binary.name]);
         }
@@ -63,7 +89,13 @@ impl Cargo {
             arguments.extend(["--config", linker]);
         }
         let flags = self.rustflags(project, &rustc, target)?;
-        let command = self.with_rustflags(&arguments, target, flags);
+        let mut command = self.with_rustflags(&arguments, target, flags);
+        if let Some(program) = &self.rustc {
+            command = command.env("RUSTC", program);
+        }
+        if is_wasm {
+            command = command.env(wasm::UNSTABLE.0, wasm::UNSTABLE.1);
+        }
 
         let mut executables = Vec::new();
         let status = process::run_by_line(command.dir(&project.root).stdin_null(), |line| {
@@ -77,12 +109,18 @@ impl Cargo {
             "cargo could not build {}{linker_advice}",
             names.join(", ")
         );
+        if is_wasm && project.settings.wasm_opt {
+            return executables
+                .iter()
+                .map(|module| wasm::optimize(module, keeps_symbols))
+                .collect();
+        }
         Ok(executables)
     }
 
     fn metadata(&self, project: &Project) -> Result<Metadata> {
         let arguments = ["metadata", "--no-deps", "--format-version", "1"];
-        let json = process::output_of(&project.root, &self.0, &arguments)?;
+        let json = process::output_of(&project.root, &self.program, &arguments)?;
         Ok(serde_json::from_str(&json)?)
     }
 
@@ -103,6 +141,8 @@ impl Cargo {
         flags.push(remap(&library, &its_usual_name));
         if target.contains("-linux-") {
             flags.push("-Ctarget-feature=+crt-static".to_owned());
+        } else if target == WASM_TARGET {
+            flags.extend(wasm::RUSTFLAGS.map(str::to_owned));
         }
         Ok(flags)
     }
@@ -121,13 +161,12 @@ impl Cargo {
             _ => None,
         };
         match users {
-            Some(users) => {
-                duct::cmd(&self.0, arguments).env(ENCODED, [users, flags].concat().join("\x1f"))
-            }
+            Some(users) => duct::cmd(&self.program, arguments)
+                .env(ENCODED, [users, flags].concat().join("\x1f")),
             None => {
                 let (target, flags) = (toml::Value::from(target), toml::Value::from(flags));
                 let config = format!("target.{target}.rustflags={flags}");
-                duct::cmd(&self.0, [arguments, &["--config", &config]].concat())
+                duct::cmd(&self.program, [arguments, &["--config", &config]].concat())
             }
         }
     }

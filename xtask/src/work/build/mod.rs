@@ -3,6 +3,7 @@
 mod cargo;
 mod cross;
 mod rustc;
+mod wasm;
 
 use std::path::PathBuf;
 
@@ -13,22 +14,40 @@ pub use cross::{Cross, linux_target};
 pub use rustc::Rustc;
 
 use crate::system::notice;
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Runtime, WASM_TARGET};
 use crate::work::project::Project;
 
 pub struct Binaries {
     /// With none, the project's are built.
     pub prebuilt: Vec<PathBuf>,
+    /// With none, that of the prebuilt files, or else the project's.
+    pub runtime: Option<Runtime>,
 }
 
 impl Binaries {
-    /// The bundle for `target`, or for this machine.
+    #[must_use]
+    pub fn on(self, runtime: Option<Runtime>) -> Self {
+        Self { runtime, ..self }
+    }
+
+    /// The bundle for `target`, or for this machine. A module runs on any.
     pub fn bundle(&self, project: &Project, target: Option<&str>) -> Result<Bundle> {
         let bundle = Bundle::new(&self.resolve(project, target)?)?;
-        if let Some(target) = target {
+        self.ensure_runtime_of(&bundle)?;
+        if let (Some(target), Runtime::Process) = (target, bundle.manifest().runtime()) {
             bundle.manifest().ensure_runs_on(target)?;
         }
         Ok(bundle)
+    }
+
+    pub fn ensure_runtime_of(&self, bundle: &Bundle) -> Result<()> {
+        let found = bundle.manifest().runtime();
+        let wanted = self.runtime.unwrap_or(found);
+        ensure!(
+            found == wanted,
+            "the build is for the runtime {found}, not for {wanted}"
+        );
+        Ok(())
     }
 
     /// A bundle for each of two processors. Prebuilt binaries may be given in any order.
@@ -46,7 +65,8 @@ impl Binaries {
                 self.prebuilt.is_empty() || !prebuilt.is_empty(),
                 "no --prebuilt binary is for {processor}: pass one for each processor"
             );
-            Self { prebuilt }.bundle(project, Some(&target))
+            let runtime = Some(Runtime::Process);
+            Self { prebuilt, runtime }.bundle(project, Some(&target))
         };
         Ok([bundle(processors[0])?, bundle(processors[1])?])
     }
@@ -56,6 +76,10 @@ impl Binaries {
         if !self.prebuilt.is_empty() {
             return Ok(self.prebuilt.clone());
         }
+        let target = match self.runtime.unwrap_or(project.settings.runtime) {
+            Runtime::Wasm => Some(WASM_TARGET),
+            Runtime::Process => target,
+        };
         match Cargo::find() {
             Some(cargo) => cargo.build(project, &project.binaries()?, target),
             None => names(project)?.iter().map(|name| on_path(name)).collect(),

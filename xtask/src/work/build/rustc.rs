@@ -1,5 +1,6 @@
 //! What the compiler that cargo will run says about itself.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -16,7 +17,14 @@ pub struct Rustc {
 impl Rustc {
     /// The directory matters: a `rust-toolchain.toml` picks the compiler.
     pub fn ask(directory: &Path) -> Result<Self> {
-        let version = output(directory, &["--version", "--verbose"])?;
+        Self::at(
+            &std::env::var_os("RUSTC").unwrap_or("rustc".into()),
+            directory,
+        )
+    }
+
+    pub fn at(program: &OsStr, directory: &Path) -> Result<Self> {
+        let version = output_of(directory, program, &["--version", "--verbose"])?;
         let field = |name: &str| {
             let value = version.lines().find_map(|line| line.strip_prefix(name));
             value.map(str::to_owned)
@@ -24,7 +32,7 @@ impl Rustc {
         Ok(Self {
             host: field("host: ").context("`rustc --version --verbose` names no host")?,
             commit: field("commit-hash: ").unwrap_or_default(),
-            sysroot: output(directory, &["--print", "sysroot"])?.into(),
+            sysroot: output_of(directory, program, &["--print", "sysroot"])?.into(),
         })
     }
 
@@ -41,9 +49,4 @@ impl Rustc {
         let installed = self.sysroot.join("lib/rustlib/src/rust");
         (installed, format!("/rustc/{}", self.commit))
     }
-}
-
-fn output(directory: &Path, arguments: &[&str]) -> Result<String> {
-    let rustc = std::env::var_os("RUSTC").unwrap_or("rustc".into());
-    output_of(directory, rustc, arguments)
 }

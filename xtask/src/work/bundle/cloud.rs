@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::declaration::cloud_accepts;
 use super::{Bundle, Function, Part};
-use crate::system::files;
+use crate::system::{files, notice};
 
 /// Rust's name for each processor, and the name of its folder.
 pub const PROCESSORS: [(&str, &str); 2] = [("x86_64", "amd64"), ("aarch64", "arm64")];
@@ -37,9 +37,28 @@ pub fn write(bundles: &[Bundle; 2], directory: &Path) -> Result<usize> {
              it must be a letter followed by letters, digits and `_`"
         );
     }
+    for function in first
+        .functions
+        .iter()
+        .filter(|it| !it.parameters.is_empty())
+    {
+        let name = &function.name;
+        notice::warning(format!(
+            "{name} is left out: Cloud has no command line for its parameters"
+        ));
+    }
+    // Only `deploy` and `status` call the check.
+    let written = first
+        .registered()
+        .filter(|it| it.parameters.is_empty() && !it.is_self_check);
+    let written = Vec::from_iter(written.map(|function| &function.name));
     for (bundle, (_, processor)) in bundles.iter().zip(PROCESSORS) {
         for part in bundle.parts() {
-            for function in part.declarations()? {
+            for function in part
+                .declarations()?
+                .iter()
+                .filter(|it| written.contains(&&it.name))
+            {
                 let folder = directory.join(&function.name);
                 let main = [
                     &part.executable,
@@ -57,5 +76,5 @@ pub fn write(bundles: &[Bundle; 2], directory: &Path) -> Result<usize> {
             }
         }
     }
-    Ok(first.registered().count())
+    Ok(written.len())
 }

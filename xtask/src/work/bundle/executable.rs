@@ -7,14 +7,20 @@ use object::{Architecture, BinaryFormat, Object};
 use serde::Deserialize;
 
 use super::manifest::{Function, parse_versioned};
+use super::runtime::WASM_TARGET;
+use super::{helpers, module, sha256};
 use crate::system::files;
 
 /// The SDK's `main!` puts the JSON that `describe` prints between this and a NUL.
 const MARKER: &[u8] = b"\0clickhouse-udf-manifest\0";
-const DESCRIPTION_VERSION: u32 = 1;
+pub const HASH_DIGITS: usize = 16;
+const READ_TIMEOUT: &str = "read_timeout_ms";
+const DEFAULT_TIMEOUT_MS: u64 = 10_000;
+const DESCRIPTION_VERSION: u32 = 2;
 
 pub struct Executable {
     pub bytes: Vec<u8>,
+    pub hash: String,
     pub target: String,
     pub description: Description,
 }
@@ -34,10 +40,28 @@ impl Executable {
         let bytes = files::read(path)?;
         let not_ours = || format!("{} is not a function binary", path.display());
         let description = description(&bytes).with_context(not_ours)?;
-        let target = target(&bytes).with_context(not_ours)?;
+        if bytes.starts_with(module::MAGIC) {
+            module::ensure_can_run(&description.functions)?;
+            return Self::module(&bytes, description).with_context(|| path.display().to_string());
+        }
+        Ok(Self {
+            target: target(&bytes).with_context(not_ours)?,
+            hash: sha256(&bytes)[..HASH_DIGITS].to_owned(),
+            bytes,
+            description,
+        })
+    }
+
+    fn module(compiled: &[u8], description: Description) -> Result<Self> {
+        let functions = Vec::from_iter(description.functions.iter().chain(&description.helpers));
+        let mut bytes = module::name_exports(compiled, &functions)?;
+        module::write_hash(&mut bytes, &"-".repeat(HASH_DIGITS))?;
+        let hash = sha256(&bytes)[..HASH_DIGITS].to_owned();
+        module::write_hash(&mut bytes, &hash)?;
         Ok(Self {
             bytes,
-            target,
+            hash,
+            target: WASM_TARGET.to_owned(),
             description,
         })
     }
@@ -61,6 +85,17 @@ fn description(bytes: &[u8]) -> Result<Description> {
         .chain(&mut description.helpers)
     {
         function.binary.clone_from(&description.binary);
+    }
+    let name = helpers::self_check(&description.binary);
+    if let Some(check) = description.helpers.iter_mut().find(|it| it.name == name) {
+        // It may take as long to build a state as a worker may.
+        let timeouts = (description.functions.iter().filter(|it| it.is_checked))
+            .filter_map(|it| it.limit(READ_TIMEOUT).or(it.limit("deadline_ms")));
+        let longest = timeouts
+            .max()
+            .filter(|longest| *longest > DEFAULT_TIMEOUT_MS);
+        check.limits.insert(READ_TIMEOUT.to_owned(), longest.into());
+        check.is_self_check = true;
     }
     Ok(description)
 }

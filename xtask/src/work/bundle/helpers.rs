@@ -20,6 +20,16 @@ pub fn version(binary: &str) -> String {
     in_snake_case(binary) + VERSION
 }
 
+/// `BINARY_self_check`
+pub fn self_check(binary: &str) -> String {
+    in_snake_case(binary) + "_self_check"
+}
+
+/// `NAME_wasm`: the function in a module, which `NAME` calls with its arguments cast.
+pub fn in_module(function: &str) -> String {
+    format!("{function}_wasm")
+}
+
 fn in_snake_case(binary: &str) -> String {
     binary.replace('-', "_")
 }

@@ -1,10 +1,16 @@
 //! `manifest.json`: what a bundle holds.
 
-use anyhow::{Context, Result, ensure};
+use std::ops::Not;
+
+use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub const FORMAT_VERSION: u32 = 1;
+use super::runtime::{Runtime, WASM_TARGET};
+use super::{helpers, module};
+
+/// The second adds aggregates, parameters and modules. A bundle without those is written as the first.
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -22,10 +28,13 @@ pub struct Manifest {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BinaryEntry {
     pub name: String,
-    /// The start of `sha256`, which `BINARY_build` returns.
+    /// What `BINARY_build` returns: the start of `sha256`, or for a module that of the bytes before
+    /// this was written into them.
     pub hash: String,
     pub sha256: String,
     pub xml_sha256: String,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_module: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +48,25 @@ pub struct Function {
     pub return_type: String,
     pub deterministic: bool,
     pub version: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<String>,
+    /// The environment variables that it needs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aggregate: Option<Aggregate>,
+    /// `BINARY_self_check` has something to try for it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_checked: bool,
+    /// It is that helper.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_self_check: bool,
+    /// Only where a module describes itself: what the source uses that a module lacks, and the name
+    /// that the compiler gave the export.
+    #[serde(default, skip_serializing)]
+    pub system_use: Option<String>,
+    #[serde(default, skip_serializing)]
+    pub export: String,
     /// The options that take a number, such as `pool_size`. `null` leaves the server's default.
     #[serde(flatten)]
     pub limits: serde_json::Map<String, serde_json::Value>,
@@ -51,6 +79,39 @@ pub struct Argument {
     pub type_name: String,
 }
 
+/// The SQL function that collects a group's rows into arrays, and calls a function on those.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Aggregate {
+    pub name: String,
+    pub stage: Stage,
+    /// The arguments that take NULL.
+    pub optional: Vec<String>,
+    #[serde(default)]
+    pub order_by: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Result,
+    State,
+    Merge,
+}
+
+impl Stage {
+    pub const NAMES: [(Self, &str); 3] = [
+        (Self::Result, "result"),
+        (Self::State, "state"),
+        (Self::Merge, "merge"),
+    ];
+}
+
+impl Function {
+    pub fn limit(&self, option: &str) -> Option<u64> {
+        self.limits.get(option)?.as_u64()
+    }
+}
+
 impl Manifest {
     pub fn parse(json: &[u8]) -> Result<Self> {
         let manifest: Self = parse_versioned(json, FORMAT_VERSION)?;
@@ -61,6 +122,37 @@ impl Manifest {
     /// Everything that the XML declares.
     pub fn registered(&self) -> impl Iterator<Item = &Function> {
         self.functions.iter().chain(&self.helpers)
+    }
+
+    pub fn runtime(&self) -> Runtime {
+        match self.target == WASM_TARGET {
+            true => Runtime::Wasm,
+            false => Runtime::Process,
+        }
+    }
+
+    /// Every name that the bundle takes on a server, with the binary that has it.
+    pub fn names(&self) -> impl Iterator<Item = (String, &str)> {
+        let is_wasm = self.runtime() == Runtime::Wasm;
+        self.registered().flat_map(move |function| {
+            let aggregate = function.aggregate.as_ref().map(|it| it.name.clone());
+            let in_module = is_wasm.then(|| helpers::in_module(&function.name));
+            let names = [Some(function.name.clone()), aggregate, in_module];
+            names
+                .into_iter()
+                .flatten()
+                .map(|name| (name, function.binary.as_str()))
+        })
+    }
+
+    /// The first that can hold it, so that older kits read all the bundles that they can serve.
+    pub(super) fn oldest_format(&self) -> u32 {
+        let is_new =
+            |function: &Function| function.aggregate.is_some() || !function.parameters.is_empty();
+        match self.runtime() == Runtime::Wasm || self.functions.iter().any(is_new) {
+            true => FORMAT_VERSION,
+            false => 1,
+        }
     }
 
     /// Compares the processor and the system: a static binary doesn't care which libc is there.
@@ -86,8 +178,11 @@ impl Manifest {
             .binaries
             .iter()
             .flat_map(|binary| [&binary.name, &binary.hash]);
-        let functions = self.registered().map(|function| &function.name);
-        for name in binaries.chain(functions).chain([&self.hash]) {
+        let names = Vec::from_iter(self.names());
+        for name in binaries
+            .chain(names.iter().map(|(name, _)| name))
+            .chain([&self.hash])
+        {
             let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
             ensure!(
                 !name.is_empty() && !name.starts_with('-') && name.bytes().all(is_plain),
@@ -95,13 +190,13 @@ impl Manifest {
             );
         }
         let mut owners = std::collections::HashMap::new();
-        for function in self.registered() {
-            if let Some(other) = owners.insert(&function.name, &function.binary) {
-                anyhow::bail!(
-                    "{other} and {} both have a function named {}",
-                    function.binary,
-                    function.name
-                );
+        for (name, binary) in &names {
+            match owners.insert(name, binary) {
+                None => {}
+                Some(other) if other == binary => {
+                    bail!("{binary} has two functions named {name}: rename one")
+                }
+                Some(other) => bail!("{other} and {binary} both have a function named {name}"),
             }
         }
         Ok(())
@@ -109,17 +204,21 @@ impl Manifest {
 }
 
 impl BinaryEntry {
-    /// The file's name in `user_scripts`.
+    /// The file's name in `user_scripts`, or in `modules`.
     pub fn file_name(&self) -> String {
-        file_name(&self.name, &self.hash)
+        file_name(&self.name, &self.hash) + if self.is_module { module::SUFFIX } else { "" }
     }
 
+    /// A module's has a name that no server would load.
     pub fn xml_file_name(&self) -> String {
-        xml_file_name(&self.name)
+        match self.is_module {
+            true => format!("{}_declarations.xml", self.name),
+            false => xml_file_name(&self.name),
+        }
     }
 
     pub fn build_function(&self) -> String {
-        super::helpers::build(&self.name)
+        helpers::build(&self.name)
     }
 }
 

@@ -5,6 +5,11 @@ pub mod declaration;
 mod executable;
 pub mod helpers;
 pub mod manifest;
+pub mod module;
+pub mod note;
+mod runtime;
+mod script;
+pub mod sql_function;
 mod wire;
 
 use std::path::{Path, PathBuf};
@@ -13,8 +18,10 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use declaration::Declaration;
-use executable::Executable;
+use executable::{Executable, HASH_DIGITS};
 pub use manifest::{BinaryEntry, Function, Manifest};
+pub use runtime::{Runtime, WASM_TARGET};
+use sql_function::SqlFunction;
 pub use wire::Wire;
 
 use crate::system::files;
@@ -23,7 +30,8 @@ pub const SCRIPTS_DIR: &str = "user_scripts";
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// Holds the XML again, on the fast wire, for an installer that knows its server's version.
 const FAST_DIR: &str = "fast";
-const HASH_DIGITS: usize = 16;
+const MODULES_DIR: &str = "modules";
+const STARTUP_FILE: &str = "startup.xml";
 
 #[derive(Clone)]
 pub struct Bundle {
@@ -52,7 +60,7 @@ impl Bundle {
             .first()
             .context("there is no binary to bundle")?;
         let mut manifest = Manifest {
-            format_version: manifest::FORMAT_VERSION,
+            format_version: 0,
             hash: String::new(),
             target: first.target.clone(),
             binaries: Vec::new(),
@@ -62,6 +70,7 @@ impl Bundle {
         let mut parts = Vec::new();
         for Executable {
             bytes,
+            hash,
             target,
             description,
         } in executables
@@ -69,11 +78,11 @@ impl Bundle {
             manifest
                 .ensure_runs_on(&target)
                 .context("the binaries are for different platforms")?;
-            let sha256 = sha256(&bytes);
             let mut entry = BinaryEntry {
                 name: description.binary,
-                hash: sha256[..HASH_DIGITS].to_owned(),
-                sha256,
+                hash,
+                sha256: sha256(&bytes),
+                is_module: target == WASM_TARGET,
                 xml_sha256: String::new(),
             };
             let registered = description.functions.iter().chain(&description.helpers);
@@ -83,7 +92,7 @@ impl Bundle {
             };
             let declare = |function| Declaration::new(function, &entry.file_name(), wire);
             let xml = declaration::render(registered.map(declare).collect())?.into_bytes();
-            entry.xml_sha256 = self::sha256(&xml);
+            entry.xml_sha256 = sha256(&xml);
             manifest.binaries.push(entry.clone());
             manifest.functions.extend(description.functions);
             manifest.helpers.extend(description.helpers);
@@ -94,6 +103,7 @@ impl Bundle {
             });
         }
         manifest.hash = build_hash(&manifest.binaries);
+        manifest.format_version = manifest.oldest_format();
         manifest.validate()?;
         Ok(Self { manifest, parts })
     }
@@ -113,7 +123,7 @@ impl Bundle {
             Ok(bytes)
         };
         let read_part = |entry: &BinaryEntry| {
-            let executable = directory.join(SCRIPTS_DIR).join(entry.file_name());
+            let executable = executable_path(directory, entry);
             Ok(Part {
                 executable: read_verified(executable, &entry.sha256)?,
                 xml: read_verified(directory.join(entry.xml_file_name()), &entry.xml_sha256)?,
@@ -147,19 +157,52 @@ impl Bundle {
         &self.parts
     }
 
+    pub fn sql_functions(&self) -> Result<Vec<SqlFunction>> {
+        let functions: Result<Vec<_>> = self.parts.iter().map(Part::sql_functions).collect();
+        Ok(functions?.concat())
+    }
+
     /// Binaries of earlier builds stay, since a server may be running them from there.
     pub fn write_to(&self, directory: &Path) -> Result<()> {
+        let mut all_statements = Vec::new();
         for part in &self.parts {
-            let executable = directory.join(SCRIPTS_DIR).join(part.entry.file_name());
-            files::replace(&executable, &part.executable, files::EXECUTABLE)?;
+            let (entry, statements) = (&part.entry, script::statements(part)?);
+            let mode = if entry.is_module {
+                files::READABLE
+            } else {
+                files::EXECUTABLE
+            };
+            files::replace(&executable_path(directory, entry), &part.executable, mode)?;
             files::replace(
-                &directory.join(part.entry.xml_file_name()),
+                &directory.join(entry.xml_file_name()),
                 &part.xml,
                 files::READABLE,
             )?;
-            let fast = directory.join(FAST_DIR).join(part.entry.xml_file_name());
-            files::replace(&fast, &part.xml_on(Wire::Fast)?, files::READABLE)?;
+            let other_runtime = BinaryEntry {
+                is_module: !entry.is_module,
+                ..entry.clone()
+            };
+            write_if_any(&directory.join(other_runtime.xml_file_name()), None)?;
+            let fast = directory
+                .join(FAST_DIR)
+                .join(manifest::xml_file_name(&entry.name));
+            write_if_any(
+                &fast,
+                Some(part.xml_on(Wire::Fast)?).filter(|_| !entry.is_module),
+            )?;
+            let script = (!statements.is_empty()).then(|| script::render(&statements).into_bytes());
+            write_if_any(
+                &directory.join(format!("{}_functions.sql", entry.name)),
+                script,
+            )?;
+            all_statements.extend(statements);
         }
+        let has_modules = self.manifest.runtime() == Runtime::Wasm;
+        let startup = script::startup_config(&self.manifest.hash, &all_statements, has_modules)?;
+        write_if_any(
+            &directory.join(STARTUP_FILE),
+            (!all_statements.is_empty()).then(|| startup.into_bytes()),
+        )?;
         let json = serde_json::to_string_pretty(&self.manifest)? + "\n";
         files::replace(
             &directory.join(MANIFEST_FILE),
@@ -172,6 +215,18 @@ impl Bundle {
 impl Part {
     pub fn declarations(&self) -> Result<Vec<Declaration>> {
         declaration::parse(str::from_utf8(&self.xml)?)
+    }
+
+    fn sql_functions(&self) -> Result<Vec<SqlFunction>> {
+        Ok(sql_function::of(&self.declarations()?))
+    }
+
+    /// Tells a later deploy which of a server's functions came from this module.
+    pub fn declarations_note(&self) -> Result<SqlFunction> {
+        Ok(note::function(
+            &note::declarations(&self.entry.name),
+            str::from_utf8(&self.xml)?,
+        ))
     }
 
     pub fn wire(&self) -> Result<Wire> {
@@ -190,6 +245,26 @@ impl Part {
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+fn executable_path(bundle: &Path, entry: &BinaryEntry) -> PathBuf {
+    let directory = if entry.is_module {
+        MODULES_DIR
+    } else {
+        SCRIPTS_DIR
+    };
+    bundle.join(directory).join(entry.file_name())
+}
+
+/// With no content, removes what an earlier build wrote.
+fn write_if_any(path: &Path, content: Option<Vec<u8>>) -> Result<()> {
+    match content {
+        Some(content) => files::replace(path, &content, files::READABLE),
+        None if path.exists() => {
+            std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))
+        }
+        None => Ok(()),
+    }
 }
 
 fn build_hash(binaries: &[BinaryEntry]) -> String {

@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::work::bundle::declaration::{self, Declaration};
-use crate::work::bundle::{Bundle, Wire, manifest, sha256};
+use crate::work::bundle::sql_function::{self, SqlFunction};
+use crate::work::bundle::{Bundle, Wire, manifest, module, sha256};
 
 /// Function files by name, as in a node's config directory.
 pub type ConfigFiles = BTreeMap<String, String>;
@@ -77,6 +78,14 @@ impl Build {
         (self.binaries.iter()).flat_map(|binary| declaration::parse_or_nothing(&binary.xml))
     }
 
+    pub fn sql_functions(&self) -> Vec<SqlFunction> {
+        sql_function::of(&Vec::from_iter(self.declarations()))
+    }
+
+    pub fn has_module(&self) -> bool {
+        self.binaries.iter().any(Binary::is_module)
+    }
+
     pub fn uses(&self, wire: Wire) -> bool {
         (self.declarations()).any(|function| function.wire() == Some(wire))
     }
@@ -104,7 +113,12 @@ impl Build {
             .iter()
             .filter_map(|binary| {
                 let file = manifest::file_name(&binary.name, binary.hash.as_ref()?);
-                Some((file, binary.sha256.as_deref()?))
+                let suffix = if binary.is_module() {
+                    module::SUFFIX
+                } else {
+                    ""
+                };
+                Some((file + suffix, binary.sha256.as_deref()?))
             })
             .collect()
     }
@@ -119,10 +133,8 @@ impl Binary {
             xml: xml.to_owned(),
         }
     }
-}
 
-pub fn is_deterministic(function: &Declaration) -> bool {
-    let is_set =
-        |(key, value): &(&str, &str)| *key == "deterministic" && !["0", "false"].contains(value);
-    function.options().iter().any(is_set)
+    pub fn is_module(&self) -> bool {
+        (declaration::parse_or_nothing(&self.xml).iter()).any(|it| it.module_file().is_some())
+    }
 }

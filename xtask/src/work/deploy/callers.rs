@@ -87,6 +87,12 @@ impl Callers {
         Self::search_in(&[Place { filter, ..TABLES }], server, functions)
     }
 
+    /// Leaves out these SQL functions.
+    pub fn ignore_functions<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+        let labels = BTreeSet::from_iter(names.into_iter().map(|name| format!("function {name}")));
+        self.found.retain(|(label, _)| !labels.contains(label));
+    }
+
     /// The labels of those with such a call, sorted.
     pub fn with(&self, is_meant: impl Fn(&Call) -> bool) -> Vec<String> {
         let callers = (self.found.iter()).filter(|(_, calls)| calls.iter().any(&is_meant));

@@ -9,7 +9,7 @@ const STORAGE_WORDS: [&str; 3] = ["INDEX", "PROJECTION", "ENGINE"];
 
 pub struct Call {
     pub function: String,
-    /// The first argument, if it is a string.
+    /// The first argument, if it is a string. Under WASM that is inside a cast.
     pub text_argument: Option<String>,
     /// What is taken from its result: `a` and `2` in `f(x).a.2`.
     pub elements: Vec<String>,
@@ -31,7 +31,10 @@ pub fn calls(sql: &str) -> Vec<Call> {
         } else if let Some(function) = name(word).filter(|_| is_called(before, after)) {
             found.push(Call {
                 function,
-                text_argument: after.get(1).and_then(|word| string(word)),
+                text_argument: match after {
+                    [_, "accurateCast", "(", word, ..] | [_, word, ..] => string(word),
+                    _ => None,
+                },
                 elements: elements(after),
                 shapes_storage,
             });

@@ -18,10 +18,21 @@ const OWN: &str = ".clickhouse-udf";
 
 pub struct Disk {
     pub transport: Transport,
+    pub origin: Origin,
     pub scripts_dir: String,
     pub config_dir: String,
     /// Names this run of the kit. A step changes files only while the lock has this name.
     pub run: String,
+}
+
+/// What says where the files are.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Given,
+    /// A node of a set that has only a URL: its files, if it needs any, are in the usual places here.
+    Default,
+    /// `--url` alone.
+    Unknown,
 }
 
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::disk::Inspection;
 use super::history::{Deployment, History};
 use super::selection::{Selection, choices};
 use super::way_back::WayBack;
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Runtime};
 
 pub enum Goal {
     Deploy(Bundle),
@@ -41,6 +41,22 @@ impl Goal {
                 );
                 Ok(deployment)
             }
+        }
+    }
+
+    /// Of the build that it brings.
+    pub fn runtime(&self) -> Option<Runtime> {
+        match self {
+            Self::Deploy(bundle) => Some(bundle.manifest().runtime()),
+            Self::Rollback { .. } => None,
+        }
+    }
+
+    /// The binaries that say which deployment is meant.
+    pub fn binaries(&self) -> BTreeSet<String> {
+        match self {
+            Self::Deploy(_) => self.deploying(),
+            Self::Rollback { selection, .. } => selection.0.clone(),
         }
     }
 

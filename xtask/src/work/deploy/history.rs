@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::build::{Binary, Build, ConfigFiles};
 use crate::work::bundle::manifest::parse_versioned;
+use crate::work::bundle::module;
 
 /// In the scripts directory.
 pub const FILE: &str = ".clickhouse-udf.history.json";
@@ -32,6 +33,9 @@ pub struct Deployment {
     pub builds: Vec<Build>,
     /// Runs that began and have not ended, oldest first. The node may be serving any of them.
     pub attempts: Vec<Attempt>,
+    /// It was read from the server's notes. It stays there from its first WASM build on.
+    #[serde(skip)]
+    pub is_noted: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,6 +62,43 @@ impl History {
 
     pub fn to_json(&self) -> Result<String> {
         Ok(serde_json::to_string_pretty(self)? + "\n")
+    }
+
+    /// Adds the history in the server's notes to that of its files.
+    pub fn merge(&mut self, noted: Self) {
+        self.run = noted.run;
+        self.executables.extend(noted.executables);
+        for deployment in noted.deployments {
+            self.store(
+                &deployment.binaries(),
+                Deployment {
+                    is_noted: true,
+                    ..deployment
+                },
+            );
+        }
+    }
+
+    /// The part for the notes, and the part for the files. An executable goes with the deployment that
+    /// keeps it, since other projects' deploys read only the files.
+    pub fn split(&self, reaches_files: bool) -> (Self, Self) {
+        let (mut noted, mut rest) = (self.clone(), self.clone());
+        let is_noted = |it: &mut Deployment| it.is_noted || it.all_builds().any(Build::has_module);
+        noted.deployments = rest.deployments.extract_if(.., is_noted).collect();
+        let is_noted = |file: &String, _: &mut _| {
+            let mut builds = noted.deployments.iter().flat_map(Deployment::all_builds);
+            !reaches_files
+                || module::is_file(file)
+                || builds.any(|build| build.binaries.iter().any(|it| it.xml.contains(file)))
+        };
+        let executables = rest.executables.extract_if(.., is_noted).collect();
+        (
+            Self {
+                executables,
+                ..noted
+            },
+            rest,
+        )
     }
 
     /// The deployment that has any of these binaries, or an empty one.
@@ -131,9 +172,13 @@ impl Deployment {
 
     /// The binaries whose XML files belong to this deployment.
     pub fn binaries(&self) -> BTreeSet<String> {
+        self.live_builds().flat_map(Build::binary_names).collect()
+    }
+
+    /// Those that the node may be serving.
+    pub fn live_builds(&self) -> impl Iterator<Item = &Build> {
         let attempted = self.attempts.iter().map(|attempt| &attempt.build);
-        let live = self.current().into_iter().chain(attempted);
-        live.flat_map(Build::binary_names).collect()
+        self.current().into_iter().chain(attempted)
     }
 
     pub fn label(&self) -> String {

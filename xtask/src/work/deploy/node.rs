@@ -1,5 +1,7 @@
 //! A server with its files, and doing one thing to many of them.
 
+use std::sync::OnceLock;
+
 use anyhow::{Result, bail};
 
 use super::disk::Disk;
@@ -10,6 +12,20 @@ pub struct Node {
     pub name: String,
     pub server: Server,
     pub disk: Disk,
+    pub(super) reach: OnceLock<Reach>,
+}
+
+/// The places on a node that a run reads and changes.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub files: bool,
+    pub notes: bool,
+}
+
+impl Node {
+    pub fn reach(&self) -> Reach {
+        *self.reach.get().expect("each run begins with find_reach")
+    }
 }
 
 /// Works on all the items at once, and gives the results in their order.

@@ -1,6 +1,6 @@
 //! What a rollout changes for those who call the functions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::Result;
@@ -9,10 +9,11 @@ use super::build::Build;
 use super::callers::Callers;
 use super::calls::Call;
 use super::server::Server;
-use super::type_change::{self, Kind};
-use crate::work::bundle::Wire;
+use super::type_change::{self, Difference, Kind};
 use crate::work::bundle::declaration::{self, Declaration};
 use crate::work::bundle::helpers::{self, STAMPED, VERSION};
+use crate::work::bundle::manifest::Stage;
+use crate::work::bundle::{Runtime, Wire};
 
 const APPENDED_NOTE: &str = "note: fields are appended. Views and tables keep the fields they have, \
     but a result that is stored in a Tuple without field names will fail";
@@ -21,6 +22,8 @@ const INSERTED_NOTE: &str = "note: views and tables take fields by name, and kee
 const NATIVE_NOTE: &str = "warning: this build uses the Native format, so calls from clients such as \
     clickhouse-connect (dbt, Superset) and clickhouse-go (Grafana) hang or fail. \
     Build it again with the current SDK and kit, and deploy that";
+const RUNTIME_NOTE: &str = "warning: ClickHouse cannot hand a name from one runtime to the other in one step, \
+    so a query that starts in the moment between may fail with UNKNOWN_FUNCTION. Running queries finish";
 
 #[derive(PartialEq, Eq)]
 pub struct Plan {
@@ -58,27 +61,23 @@ struct Functions {
 }
 
 impl Plan {
-    pub fn new(before: &Build, after: &Build, server: &Server) -> Result<Self> {
+    /// `sql_names` are the builds' own SQL functions, which are no callers.
+    pub fn new(
+        before: &Build,
+        after: &Build,
+        sql_names: &BTreeSet<String>,
+        server: &Server,
+    ) -> Result<Self> {
         let (old, new) = (Functions::of(before), Functions::of(after));
         let mut changes = Vec::new();
         for (name, function) in &new.own {
             changes.extend(match old.own.get(name) {
-                None => Some(Change::new(
-                    "add",
-                    name,
-                    Effect::Harmless,
-                    function.brief_signature(),
-                )),
+                None => Some(Change::of("add", function, Effect::Harmless)),
                 Some(old) => Change::between(old, function),
             });
         }
-        for (name, function) in old.own.iter().filter(|it| !new.own.contains_key(it.0)) {
-            changes.push(Change::new(
-                "remove",
-                name,
-                Effect::Breaking,
-                function.brief_signature(),
-            ));
+        for (_, function) in old.own.iter().filter(|it| !new.own.contains_key(it.0)) {
+            changes.push(Change::of("remove", function, Effect::Breaking));
         }
         // A helper that goes while its function stays is worth a line only if something uses it.
         let lost_helpers = old.helpers.iter().filter(|name| {
@@ -91,10 +90,21 @@ impl Plan {
         let is_felt = |change: &Change| change.effect != Effect::Harmless;
         let felt = changes.iter().filter(|it| is_felt(it));
         let names = felt.map(|it| &it.function).chain(&lost_helpers);
-        let callers = Callers::search(server, &Vec::from_iter(names.cloned()))?;
+        let aggregate = |function: &String| Some(old.own.get(function)?.aggregate()?.name);
+        let names = names
+            .flat_map(|name| [Some(name.clone()), aggregate(name)])
+            .flatten();
+        let mut callers = Callers::search(server, &Vec::from_iter(names))?;
+        callers.ignore_functions(sql_names);
         for change in changes.iter_mut().filter(|it| is_felt(it)) {
             let is_removed = !new.own.contains_key(&change.function);
-            change.dependants = callers.with(|call| needs(call, &change.function, is_removed));
+            let names = [Some(change.function.clone()), aggregate(&change.function)];
+            change.dependants = callers.with(|call| {
+                names
+                    .iter()
+                    .flatten()
+                    .any(|name| needs(call, name, is_removed))
+            });
             if change.effect == Effect::FieldsInserted {
                 let by_number = callers.with(|call| takes_field_by_number(call, &change.function));
                 if !by_number.is_empty() {
@@ -108,7 +118,7 @@ impl Plan {
         }
         for name in &lost_helpers {
             let mut change = Change::new("remove", name, Effect::Breaking, name.clone());
-            change.dependants = callers.with(|call| call.function == *name);
+            change.dependants = callers.with(|call| is_call_of(call, name));
             changes.extend((!change.dependants.is_empty()).then_some(change));
         }
         Ok(Self {
@@ -134,6 +144,15 @@ impl Change {
         }
     }
 
+    fn of(verb: &'static str, function: &Declaration, effect: Effect) -> Self {
+        let mut change = Self::new(verb, &function.name, effect, function.brief_signature());
+        let aggregate = function.aggregate_signature();
+        change
+            .lines
+            .extend(aggregate.map(|it| format!("with the aggregate {it}, a SQL function")));
+        change
+    }
+
     fn between(old: &Declaration, new: &Declaration) -> Option<Self> {
         let mut differences = type_change::between("result", &old.return_type, &new.return_type);
         let in_result = differences.len();
@@ -153,11 +172,18 @@ impl Change {
                     Kind::Added { .. } => Effect::FieldsInserted,
                     _ => Effect::Breaking,
                 });
-        let effect = match old.argument.len() == new.argument.len() {
+        let harm = harm_beyond_types(
+            old,
+            new,
+            &differences[..in_result],
+            &differences[in_result..],
+        );
+        let effect = match old.argument.len() == new.argument.len() && harm.is_none() {
             true => effects.max().unwrap_or(Effect::Harmless),
             false => Effect::Breaking,
         };
-        let mut change = Self::new("change", &new.name, effect, new.brief_signature());
+        let mut change = Self::of("change", new, effect);
+        let unchanged = change.lines.len();
         if old.brief_signature() != new.brief_signature() {
             change.lines.push(format!("was {}", old.brief_signature()));
         }
@@ -170,7 +196,8 @@ impl Change {
                 change.lines.push(format!("{option} {new}, was {old}"));
             }
         }
-        (change.lines.len() > 1).then_some(change)
+        change.lines.extend(harm.map(str::to_owned));
+        (change.lines.len() > unchanged).then_some(change)
     }
 }
 
@@ -182,7 +209,11 @@ impl Functions {
             let mut helpers: Vec<String> = (declared.iter())
                 .map(|function| helpers::stamped(&function.name))
                 .collect();
-            helpers.extend([helpers::build(&binary.name), helpers::version(&binary.name)]);
+            helpers.extend([
+                helpers::build(&binary.name),
+                helpers::version(&binary.name),
+                helpers::self_check(&binary.name),
+            ]);
             for function in declared {
                 match helpers.contains(&function.name) {
                     true => functions.helpers.push(function.name),
@@ -194,26 +225,75 @@ impl Functions {
     }
 }
 
+/// Why a change breaks callers even where the server could convert the old types to the new.
+fn harm_beyond_types(
+    old: &Declaration,
+    new: &Declaration,
+    in_result: &[Difference],
+    in_arguments: &[Difference],
+) -> Option<&'static str> {
+    let (old_parameters, new_parameters) = (old.parameters(), new.parameters());
+    let has_moved = |(position, name)| {
+        new_parameters
+            .iter()
+            .position(|it| it == name)
+            .is_some_and(|it| it != position)
+    };
+    let state = match old.aggregate().map(|aggregate| aggregate.stage) {
+        Some(Stage::State) => in_result,
+        Some(Stage::Merge) => in_arguments,
+        _ => &[],
+    };
+    if old_parameters.len() != new_parameters.len()
+        || old_parameters.iter().enumerate().any(has_moved)
+    {
+        Some("its parameters change")
+    } else if !state.is_empty() {
+        Some("the state's type changes, and stored states have the old one")
+    } else if old.collecting().is_some() && old.collecting() != new.collecting() {
+        Some("the aggregate collects its rows in another way, and views keep the old one")
+    } else if old.module_file().is_some() && !in_arguments.is_empty() {
+        Some("views that were made under WASM cast to the old type")
+    } else {
+        None
+    }
+}
+
+/// A view that was made under WASM holds the function in the module.
+fn is_call_of(call: &Call, function: &str) -> bool {
+    call.function == function || call.function == helpers::in_module(function)
+}
+
 /// `BINARY_version('NAME')` fails only once the function is removed.
 fn needs(call: &Call, function: &str, is_removed: bool) -> bool {
-    let asks_version =
-        call.function.ends_with(VERSION) && call.text_argument.as_deref() == Some(function);
-    call.function == function
-        || call.function == helpers::stamped(function)
+    let asks_version = [VERSION, &helpers::in_module(VERSION)]
+        .iter()
+        .any(|end| call.function.ends_with(end))
+        && call.text_argument.as_deref() == Some(function);
+    is_call_of(call, function)
+        || is_call_of(call, &helpers::stamped(function))
         || is_removed && asks_version
 }
 
 /// The first element of what `NAME_stamped` returns is the result.
 fn takes_field_by_number(call: &Call, function: &str) -> bool {
-    let is_stamped = call.function == helpers::stamped(function);
+    let is_stamped = is_call_of(call, &helpers::stamped(function));
     let mut elements = call.elements.iter().skip(usize::from(is_stamped));
-    (is_stamped || call.function == function)
+    (is_stamped || is_call_of(call, function))
         && elements.any(|element| element.parse::<u32>().is_ok())
 }
 
 fn wire_note(before: &Build, after: &Build) -> Option<String> {
     if after.uses(Wire::Released) {
         return Some(NATIVE_NOTE.to_owned());
+    }
+    if !before.binaries.is_empty() && before.has_module() != after.has_module() {
+        let runtime = if after.has_module() {
+            Runtime::Wasm
+        } else {
+            Runtime::Process
+        };
+        return Some(format!("the runtime becomes {runtime}\n  {RUNTIME_NOTE}"));
     }
     let name = |build: &Build| {
         let wires = [

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, bail};
 
-use super::build::{ConfigFiles, is_deterministic};
+use super::build::ConfigFiles;
 use super::callers::Callers;
 use super::no_answer::NoAnswer;
 use super::node::Node;
 use crate::system::notice;
-use crate::work::bundle::declaration;
+use crate::work::bundle::declaration::{self, Declaration};
 
 /// The earliest moment, by the server's clock, whose functions something may still hold.
 ///
@@ -24,7 +24,7 @@ pub fn oldest_use(node: &Node, config: &ConfigFiles) -> Result<Option<u64>> {
         let callers = Callers::search_merge_trees(server, &functions)?;
         // ClickHouse takes no other function in a key.
         if let Some(grant) = callers.missing_grants.first()
-            && declared.iter().any(is_deterministic)
+            && declared.iter().any(Declaration::is_deterministic)
         {
             bail!("the keys of tables are hidden without the grant {grant}");
         }

@@ -59,6 +59,10 @@ impl<'a> Rollout<'a> {
             false => error,
         };
         let mut locks = Locks::new();
+        on_each(nodes, |node| {
+            node.find_reach(goal.runtime(), &goal.binaries())
+        })
+        .map_err(offer_to_skip)?;
         if !options.is_dry_run {
             locks.take(nodes, goal).map_err(offer_to_skip)?;
         }
@@ -170,7 +174,7 @@ impl<'a> Rollout<'a> {
         let is_dry_run = self.options.is_dry_run;
         let planned = on_each(&self.surveys, |survey| {
             let server = &survey.node.server;
-            let plan = Plan::new(&survey.before, &survey.after, server)?;
+            let plan = Plan::new(&survey.before, &survey.after, &survey.sql_names, server)?;
             let caches = Caches::check(server, is_deterministic, is_dry_run)?;
             let mut warnings = caches.warnings.clone();
             if !plan.missing_grants.is_empty() {
@@ -180,7 +184,10 @@ impl<'a> Rollout<'a> {
                     plan.missing_grants.join(", ")
                 ));
             }
-            if survey.lacks_scripts_dir && !directories::is_named_by_server(survey.node)? {
+            if survey.lacks_scripts_dir
+                && !survey.after.has_module()
+                && !directories::is_named_by_server(survey.node)?
+            {
                 warnings.push(format!(
                     "there is no directory {}; the deploy fails unless that is the server's \
                      user_scripts_path",
@@ -221,7 +228,7 @@ impl Locks {
         let deploying = goal.deploying();
         let (first, rest) = nodes.split_at(1);
         for nodes in [first, rest] {
-            let taken = in_parallel(nodes, |node| Lock::take(&node.disk, &deploying));
+            let taken = in_parallel(nodes, |node| Lock::take(node, &deploying));
             let names = nodes.iter().map(|node| node.name.clone());
             // Kept also when another node fails, so that they are withdrawn.
             let kept = taken

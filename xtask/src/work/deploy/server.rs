@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 
-use super::build::Build;
+use super::build::{Binary, Build};
 use super::no_answer::NoAnswer;
-use crate::work::bundle::{Wire, declaration, helpers};
+use crate::work::bundle::sql_function::{self, SqlFunction};
+use crate::work::bundle::{Wire, helpers};
+use crate::work::engine::modules::{self, Stored};
 use crate::work::engine::registration::{self, Owners};
 use crate::work::sql;
 use crate::work::sql::client::{Client, ServerError};
@@ -16,6 +19,10 @@ use crate::work::sql::client::{Client, ServerError};
 const NOT_FOUND: &str = "BAD_ARGUMENTS";
 const LOGIN_ERRORS: [&str; 2] = ["(AUTHENTICATION_FAILED)", "(REQUIRED_PASSWORD)"];
 
+/// For what is slow by nature: sending or compiling a module, and building a state.
+const LONG_TIMEOUT: Duration = Duration::from_secs(600);
+
+#[derive(Clone)]
 pub struct Server {
     pub client: Client,
     /// The variables that the user and the password come from.
@@ -40,21 +47,32 @@ pub struct Moment {
 
 /// What a server is expected to have.
 pub struct Expected {
+    /// Of both kinds: executable, and made by SQL.
     pub functions: Vec<String>,
     /// Each `BINARY_build` with its answer.
     pub answers: Vec<(String, String)>,
+    /// Each function that has a state or variables, with the query that tries those.
+    pub checks: Vec<(String, String)>,
 }
 
 impl Expected {
     pub fn of(build: &Build, prefix: &str) -> Self {
-        let (mut functions, mut answers) = (Vec::new(), Vec::new());
-        for binary in &build.binaries {
-            let declared = declaration::parse_or_nothing(&binary.xml);
-            functions.extend(declared.iter().map(|it| format!("{prefix}{}", it.name)));
-            let function = format!("{prefix}{}", helpers::build(&binary.name));
-            answers.extend(binary.hash.clone().map(|hash| (function, hash)));
+        let declared = Vec::from_iter(build.declarations().map(|it| it.prefixed(prefix)));
+        let executable = declared.iter().filter(|it| it.module_file().is_none());
+        let in_sql = sql_function::of(&declared).into_iter().map(|it| it.name);
+        let answer = |binary: &Binary| {
+            Some((
+                format!("{prefix}{}", helpers::build(&binary.name)),
+                binary.hash.clone()?,
+            ))
+        };
+        Self {
+            functions: executable.map(|it| it.name.clone()).chain(in_sql).collect(),
+            answers: build.binaries.iter().filter_map(answer).collect(),
+            checks: (declared.iter())
+                .filter_map(|it| Some((it.name.clone(), it.self_check()?)))
+                .collect(),
         }
-        Self { functions, answers }
     }
 }
 
@@ -82,8 +100,9 @@ impl Server {
         self.reload_error("SYSTEM RELOAD FUNCTIONS").map(drop)
     }
 
+    /// Of both kinds.
     pub fn loaded_names(&self) -> Result<BTreeSet<String>> {
-        Ok(self.owners(&[])?.loaded)
+        Ok(self.owners(&[])?.added())
     }
 
     pub fn owners(&self, names: &[String]) -> Result<Owners> {
@@ -120,6 +139,47 @@ impl Server {
             ensure!(answer == *hash, "{function} answers {answer}, not {hash}");
         }
         Ok(())
+    }
+
+    /// Has a new process do for each function what a worker does before its first row.
+    pub fn ensure_can_start(&self, checks: &[(String, String)]) -> Result<()> {
+        for (function, query) in checks {
+            (self.answered(self.client.with_timeout(LONG_TIMEOUT).execute(query)))
+                .with_context(|| format!("{function} cannot start"))?;
+        }
+        Ok(())
+    }
+
+    pub fn create(&self, function: &SqlFunction) -> Result<()> {
+        self.answered(registration::execute_long(
+            &self.client.with_timeout(LONG_TIMEOUT),
+            &function.create(),
+        ))
+    }
+
+    pub fn ensure_runs_modules(&self) -> Result<()> {
+        self.answered(modules::obstacle(&self.client))?
+            .map_or(Ok(()), |obstacle| bail!(obstacle))
+    }
+
+    pub fn modules(&self) -> Result<Vec<Stored>> {
+        self.answered(modules::stored(&self.client))
+    }
+
+    pub fn replace_module(&self, file: &str, code: &[u8]) -> Result<()> {
+        // A damaged one can't be overwritten.
+        self.remove_module(file)?;
+        (self.answered(modules::upload(
+            &self.client.with_timeout(LONG_TIMEOUT),
+            file,
+            code,
+        )))
+        .with_context(|| format!("cannot upload {file}"))
+    }
+
+    /// `false` if it is in use.
+    pub fn remove_module(&self, file: &str) -> Result<bool> {
+        self.answered(modules::remove(&self.client, file))
     }
 
     /// The best wire that this server can use, and its version.

@@ -1,6 +1,5 @@
 //! The steps of a rollout on one node. Each can be repeated, and after each the node serves queries.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -15,9 +14,9 @@ use super::no_answer::NoAnswer;
 use super::node::Node;
 use super::server::Expected;
 use super::survey::Survey;
-use super::{retention, trial};
+use super::{retention, switch, trial};
 use crate::system::notice;
-use crate::work::bundle::declaration;
+use crate::work::bundle::module;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
@@ -29,6 +28,8 @@ pub struct Session<'a> {
     /// How long the node may stay silent. It is spent once.
     patience: Duration,
     pub may_have_switched: bool,
+    /// Another run may have changed the node since the survey.
+    was_unlocked: bool,
 }
 
 impl<'a> Session<'a> {
@@ -46,6 +47,7 @@ impl<'a> Session<'a> {
             caches,
             patience,
             may_have_switched: false,
+            was_unlocked: false,
         }
     }
 
@@ -57,17 +59,18 @@ impl<'a> Session<'a> {
             build: self.survey.after.clone(),
         });
         let history = self.history_with(deployment);
-        self.patiently(|session| session.node().disk.edit(&[Edit::WriteHistory(&history)]))?;
+        self.patiently(|session| session.node().edit(&[Edit::WriteHistory(&history)]))?;
         if let Goal::Deploy(bundle) = self.goal {
             for part in bundle.parts() {
                 let file = part.entry.file_name();
                 if self.survey.to_upload.contains(&file) {
-                    let (disk, sha256) = (&self.node().disk, &part.entry.sha256);
-                    self.patiently(|_| disk.upload(&file, &part.executable, sha256))?;
+                    let (node, sha256) = (self.node(), &part.entry.sha256);
+                    self.patiently(|_| node.upload(&file, &part.executable, sha256))?;
                 }
             }
         }
-        let is_first = (self.survey.history.deployments.iter()).all(|it| it.builds.is_empty());
+        let is_first = (self.survey.history.deployments.iter())
+            .all(|it| it.builds.iter().all(Build::has_module));
         self.patiently(|session| trial::run(session.node(), &session.survey.after, is_first))
     }
 
@@ -75,8 +78,7 @@ impl<'a> Session<'a> {
         self.may_have_switched = true;
         self.patiently(|session| {
             let Survey { before, after, .. } = &session.survey;
-            session.replace_config(&before.config(), &after.config())?;
-            session.node().server.reload()
+            switch::run(&session.survey, &before.config(), after)
         })?;
         self.confirm()?;
         self.patiently(|session| session.caches.clear(&session.node().server))
@@ -125,8 +127,7 @@ impl<'a> Session<'a> {
                 true => session.own_config()?,
                 false => before.config(),
             };
-            session.replace_config(&present, &before.config())?;
-            node.server.reload()?;
+            switch::run(&session.survey, &present, before)?;
             node.server.confirm(&expected)?;
             match session.may_have_switched {
                 true => session.caches.clear(&node.server),
@@ -164,7 +165,7 @@ impl<'a> Session<'a> {
             .chain(self.survey.binaries.iter().map(|it| Edit::RemoveMark(it)))
             .chain([Edit::RemoveLastMtime, Edit::RemoveHistory])
             .collect();
-        self.node().disk.edit(&edits)
+        self.node().edit(&edits)
     }
 
     fn node(&self) -> &'a Node {
@@ -172,36 +173,13 @@ impl<'a> Session<'a> {
     }
 
     fn own_config(&self) -> Result<ConfigFiles> {
+        if !self.node().reach().files {
+            return Ok(ConfigFiles::new());
+        }
         let (before, after) = (self.survey.before.config(), self.survey.after.config());
         let mut config = self.node().disk.inspect()?.config;
         config.retain(|name, _| before.contains_key(name) || after.contains_key(name));
         Ok(config)
-    }
-
-    /// Also removes the trial's file.
-    fn replace_config(&self, old: &ConfigFiles, new: &ConfigFiles) -> Result<()> {
-        let names = |xml: &str| {
-            declaration::parse_or_nothing(xml)
-                .into_iter()
-                .map(|it| it.name)
-        };
-        let takes_a_name_over = |file: &String, xml: &str| {
-            let others = old.iter().filter(|(other, _)| *other != file);
-            let elsewhere: Vec<String> = others.flat_map(|(_, xml)| names(xml)).collect();
-            names(xml).any(|name| elsewhere.contains(&name))
-        };
-        let mut written: Vec<_> = new.iter().collect();
-        written.retain(|(name, xml)| old.get(*name) != Some(xml));
-        // The server may read between two renames. A function that moves to another binary is then
-        // in both files, where one wins, and not in neither.
-        written.sort_by_cached_key(|(name, xml)| !takes_a_name_over(name, xml));
-        let removed = old.keys().filter(|name| !new.contains_key(*name));
-        let edits: Vec<Edit<'_>> = (written.into_iter())
-            .map(|(name, xml)| Edit::WriteConfig { name, xml })
-            .chain(removed.map(|name| Edit::RemoveConfig(name)))
-            .chain([Edit::RemoveConfig(trial::FILE)])
-            .collect();
-        self.node().disk.edit(&edits)
     }
 
     fn history_with(&self, deployment: Deployment) -> History {
@@ -222,13 +200,26 @@ impl<'a> Session<'a> {
         let mut deployed = config.clone();
         deployed.retain(|_, xml| history.executables.keys().any(|file| xml.contains(file)));
         let oldest_use = retention::oldest_use(node, &deployed)?;
-        let needless = history.release_executables(&config, now, oldest_use);
+        let mut needless = Vec::new();
+        for file in history.release_executables(&config, now, oldest_use) {
+            let stays = match module::is_file(&file) {
+                true => !node.server.remove_module(&file)?,
+                false if node.reach().files => {
+                    needless.push(file);
+                    continue;
+                }
+                false => true,
+            };
+            history
+                .executables
+                .extend(stays.then_some((file, Some(now))));
+        }
         let edits: Vec<Edit<'_>> = (needless.iter())
             .map(|file| Edit::RemoveExecutable(file))
             .chain([Edit::WriteHistory(&history)])
             .chain(then.iter().copied())
             .collect();
-        node.disk.edit(&edits)
+        node.edit(&edits)
     }
 
     /// Repeats a step while the node does not answer, as during a restart.
@@ -254,15 +245,15 @@ impl<'a> Session<'a> {
     }
 
     fn keep_lock(&mut self) -> Result<()> {
-        if !self.lock.is_held() {
-            let disk = &self.node().disk;
-            let lock = Lock::take(disk, &BTreeSet::new())?;
-            let writer = disk.inspect()?.history.run;
+        let node = self.node();
+        self.was_unlocked |= self.lock.renew(node)?;
+        if self.was_unlocked {
+            let writer = node.inspect()?.history.run;
             ensure!(
-                writer == disk.run || writer == self.survey.history.run,
+                writer == node.disk.run || writer == self.survey.history.run,
                 "its history changed while it was out of reach"
             );
-            self.lock = lock;
+            self.was_unlocked = false;
         }
         Ok(())
     }

@@ -78,10 +78,12 @@ impl Status {
 
 impl NodeStatus {
     fn fill(&mut self, node: &Node, selection: &Selection) -> Result<()> {
-        let loaded = node.server.loaded_names()?;
+        let owners = node.server.owners(&[])?;
+        let loaded = owners.added();
         self.up = true;
+        node.find_reach(None, &selection.0)?;
         // The server can say what it serves also when its files are out of reach.
-        let inspection = node.disk.inspect();
+        let inspection = node.inspect();
         let deployment = match &inspection {
             Ok(inspection) => selection.find(&inspection.history)?,
             Err(_) => Deployment::default(),
@@ -96,7 +98,9 @@ impl NodeStatus {
             self.history = history(&deployment);
             self.check_wire(node, &on_disk, &deployment)?;
             ensure!(
-                !inspection.lacks_scripts_dir || directories::is_named_by_server(node)?,
+                !inspection.lacks_scripts_dir
+                    || on_disk.has_module()
+                    || directories::is_named_by_server(node)?,
                 "there is no directory {}; if it is the server's user_scripts_path, a deploy makes it",
                 node.disk.scripts_dir
             );
@@ -120,10 +124,12 @@ impl NodeStatus {
         };
         self.describe(&deployment, &inspection);
         // A running deploy changes the files between two of these looks.
-        if inspection.locked_by.is_none() {
-            directories::ensure_they_hold(node, &binaries, &inspection, &loaded)?;
+        if inspection.locked_by.is_none() && node.reach().files {
+            directories::ensure_they_hold(node, &binaries, &inspection, &owners.loaded)?;
         }
-        self.check(on_disk, &deployment, &loaded)
+        let checks = Expected::of(&on_disk, "").checks;
+        self.check(on_disk, &deployment, &loaded)?;
+        node.server.ensure_can_start(&checks)
     }
 
     fn check_wire(&mut self, node: &Node, on_disk: &Build, deployment: &Deployment) -> Result<()> {
@@ -133,7 +139,9 @@ impl NodeStatus {
             "its XML is for the fast wire, which ClickHouse {version} cannot use: \
              deploy the same build again"
         );
-        if on_disk.uses(Wire::Released) {
+        if on_disk.has_module() {
+            self.notes.push("as WASM".to_owned());
+        } else if on_disk.uses(Wire::Released) {
             self.notes.push(NATIVE_NOTE.to_owned());
         } else if best == Wire::Fast
             && on_disk.uses(Wire::Portable)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::build::{Binary, Build, ConfigFiles, is_deterministic};
+use super::build::{Binary, Build, ConfigFiles};
 use super::directories::ensure_scripts_dir_has;
 use super::disk::Inspection;
 use super::goal::Goal;
@@ -13,9 +13,14 @@ use super::no_answer::NoAnswer;
 use super::node::Node;
 use super::server::Expected;
 use super::trial;
+use crate::work::bundle::Runtime;
 use crate::work::bundle::declaration;
 use crate::work::bundle::helpers;
 use crate::work::bundle::manifest::xml_file_name;
+use crate::work::engine::registration::Owners;
+
+const NEEDS_FILES: &str = "this needs the node's files: give its scripts-dir and config-dir, \
+    and its ssh or exec if it is elsewhere";
 
 /// What is known of a node before the build is chosen.
 pub struct Visit<'a> {
@@ -23,7 +28,6 @@ pub struct Visit<'a> {
     pub deployment: Deployment,
     pub inspection: Inspection,
 }
-use crate::work::engine::registration::Owners;
 
 pub struct Survey<'a> {
     pub node: &'a Node,
@@ -37,6 +41,8 @@ pub struct Survey<'a> {
     pub loaded_before: Vec<String>,
     /// On the wire for this server.
     pub after: Build,
+    /// The SQL functions that this rollout may replace or drop.
+    pub sql_names: BTreeSet<String>,
     pub lacks_scripts_dir: bool,
     /// The function files that are not this rollout's to touch.
     pub other_config: ConfigFiles,
@@ -48,20 +54,22 @@ pub struct Survey<'a> {
 
 impl<'a> Visit<'a> {
     pub fn new(node: &'a Node, goal: &Goal) -> Result<Self> {
-        let inspection = node.disk.inspect()?;
+        let inspection = node.inspect()?;
         if let Some(directory) = inspection.unwritable.first() {
             bail!("cannot write to {directory}");
         }
         if inspection.lacks_scripts_dir && goal.is_rollback() {
             bail!("there is no directory {}", node.disk.scripts_dir);
         }
-        if let Goal::Deploy(bundle) = goal {
+        if let (Goal::Deploy(bundle), Some(Runtime::Process)) = (goal, goal.runtime()) {
             let (manifest, platform) = (bundle.manifest(), &inspection.platform);
             manifest
                 .ensure_runs_on(platform)
                 .with_context(|| format!("it needs a build made with --target {platform}"))?;
         }
-        node.server.ensure_may_reload()?;
+        if node.reach().files {
+            node.server.ensure_may_reload()?;
+        }
         Ok(Self {
             node,
             deployment: goal.deployment(&inspection.history)?,
@@ -74,19 +82,27 @@ impl<'a> Visit<'a> {
         let (history, mut config) = (self.inspection.history, self.inspection.config);
         let (wire, _) = node.server.wire()?;
         let after = goal.build(&deployment, hash)?.on_wire(wire)?;
+        match after.has_module() {
+            true if goal.is_rollback() => node.server.ensure_runs_modules()?,
+            has_module => ensure!(
+                has_module || node.reach().files,
+                "build {hash} runs as a process, so {NEEDS_FILES}"
+            ),
+        }
         let binaries = &deployment.binaries() | &after.binary_names();
         // An old build may have had a binary that is now another deployment's.
         history.deployment(&binaries)?;
 
         let expected = Expected::of(&after, "");
         let owners = node.server.owners(&expected.functions)?;
-        let loaded = &owners.loaded;
+        let loaded = &owners.added();
         let before = take_present(node, &binaries, &mut config, loaded)?;
         let mut loaded_before = Expected::of(&before, "").functions;
         loaded_before.retain(|name| loaded.contains(name));
-        if deployment.binaries().is_empty() {
+        if deployment.binaries().is_empty() && node.reach().files {
             ensure_scripts_dir_has(node, &before)?;
         }
+        let mut sql_names = sql_names(&deployment, &before);
         // Before catching up, which changes only this copy of the history.
         let is_on_record = deployment.current().is_some_and(|build| build.hash == hash);
         if !loaded_before.is_empty() {
@@ -94,14 +110,29 @@ impl<'a> Visit<'a> {
         }
 
         let has_trial = config.remove(trial::FILE).is_some();
-        let elsewhere = loaded - &loaded_before.iter().cloned().collect();
-        ensure_names_are_free(node, &expected.functions, &owners, &config, &elsewhere)?;
-        let to_upload = absent_or_damaged(node, &after)?;
+        let others = Owners {
+            loaded: &owners.loaded - &loaded_before.iter().cloned().collect(),
+            in_sql: &owners.in_sql - &sql_names,
+            built_in: owners.built_in,
+        };
+        ensure_names_are_free(node, &expected.functions, &others, &config)?;
+        sql_names.extend(
+            after
+                .sql_functions()
+                .into_iter()
+                .map(|function| function.name),
+        );
+        if !sql_names.is_empty() {
+            ensure_may_create(node, after.has_module())?;
+        }
+        let to_upload = node.lacks(after.executables())?;
         if let (true, Some(file)) = (goal.is_rollback(), to_upload.first()) {
             bail!("{file} is missing or damaged: deploy that bundle again, or use --to");
         }
 
+        // A change of runtime that was cut off leaves names of both kinds.
         let is_done = !has_trial
+            && !sql_names.iter().any(|name| owners.loaded.contains(name))
             && to_upload.is_empty()
             && deployment.attempts.is_empty()
             && is_on_record
@@ -110,6 +141,9 @@ impl<'a> Visit<'a> {
             && before.config() == after.config()
             && loaded_before == expected.functions
             && Expected::of(&before, "").answers == expected.answers;
+        if is_done {
+            node.server.ensure_can_start(&expected.checks)?;
+        }
         Ok(Survey {
             node,
             history,
@@ -118,6 +152,7 @@ impl<'a> Visit<'a> {
             before,
             loaded_before,
             after,
+            sql_names,
             lacks_scripts_dir: self.inspection.lacks_scripts_dir,
             other_config: config,
             to_upload,
@@ -133,7 +168,7 @@ impl Survey<'_> {
         let builds = [&self.before, &self.after].into_iter().chain(attempted);
         (builds.chain(self.deployment.current()))
             .flat_map(Build::declarations)
-            .any(|function| is_deterministic(&function))
+            .any(|function| function.is_deterministic())
     }
 }
 
@@ -165,10 +200,11 @@ fn ensure_names_are_free(
     node: &Node,
     names: &[String],
     Owners {
-        built_in, in_sql, ..
+        built_in,
+        in_sql,
+        loaded,
     }: &Owners,
     other_config: &ConfigFiles,
-    loaded_elsewhere: &BTreeSet<String>,
 ) -> Result<()> {
     ensure!(
         built_in.is_empty(),
@@ -189,7 +225,11 @@ fn ensure_names_are_free(
             );
         }
     }
-    if let Some(name) = names.iter().find(|name| loaded_elsewhere.contains(*name)) {
+    if let Some(name) = names.iter().find(|name| loaded.contains(*name)) {
+        ensure!(
+            node.reach().files,
+            "{name} runs as a process, from an XML file. To replace it, {NEEDS_FILES}"
+        );
         bail!(
             "the server has loaded {name} from another file: \
              is {directory} the directory of its function files?"
@@ -198,13 +238,30 @@ fn ensure_names_are_free(
     Ok(())
 }
 
-fn absent_or_damaged(node: &Node, build: &Build) -> Result<Vec<String>> {
-    let (files, expected): (Vec<String>, Vec<&str>) = build.executables().into_iter().unzip();
-    let found = node.disk.digests(&files)?;
-    Ok(std::iter::zip(files, std::iter::zip(found, expected))
-        .filter(|(_, (found, expected))| found.as_deref() != Some(expected))
-        .map(|(file, _)| file)
-        .collect())
+/// Those of the builds that the node may be serving, and the bridges that WASM builds left.
+fn sql_names(deployment: &Deployment, before: &Build) -> BTreeSet<String> {
+    let builds = || deployment.live_builds().chain([before]);
+    let bridges = builds().flat_map(Build::declarations).map(|it| it.bridge());
+    let functions = builds()
+        .flat_map(Build::sql_functions)
+        .chain(bridges.filter(|_| deployment.is_noted));
+    functions.map(|function| function.name).collect()
+}
+
+/// A server without `CHECK GRANT` refuses at the trial.
+fn ensure_may_create(node: &Node, has_module: bool) -> Result<()> {
+    let for_modules = has_module.then_some("INSERT, ALTER DELETE ON system.webassembly_modules");
+    for grant in ["CREATE FUNCTION, DROP FUNCTION ON *.*"]
+        .into_iter()
+        .chain(for_modules)
+    {
+        ensure!(
+            node.server.is_granted(grant)? != Some(false),
+            "the user {} lacks the grant {grant}",
+            node.server.client.user()
+        );
+    }
+    Ok(())
 }
 
 impl AsRef<Node> for Visit<'_> {

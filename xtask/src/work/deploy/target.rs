@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::env;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Resource, getrlimit, setrlimit};
 
-use super::disk::Disk;
+use super::disk::{Disk, Origin};
 use super::node::Node;
 use super::server::Server;
 use super::transport::{Route, Transport};
@@ -22,7 +23,7 @@ const QUERY_TIMEOUT: Duration = Duration::from_secs(60);
 /// The most that macOS grants.
 const OPEN_FILES: u64 = 10_240;
 
-/// One server, whose files are on this machine.
+/// One server, whose files are on this machine if their directories are given.
 pub fn local(url: &str, scripts_dir: Option<&str>, config_dir: Option<&str>) -> Result<Node> {
     let node = NodeSettings {
         url: url.to_owned(),
@@ -30,7 +31,11 @@ pub fn local(url: &str, scripts_dir: Option<&str>, config_dir: Option<&str>) -> 
         config_dir: config_dir.map(str::to_owned),
         ..NodeSettings::default()
     };
-    connect(&node, &NodeSet::default(), &env::current_dir()?)
+    let mut node = connect(&node, &NodeSet::default(), &env::current_dir()?)?;
+    if scripts_dir.is_none() {
+        node.disk.origin = Origin::Unknown;
+    }
+    Ok(node)
 }
 
 /// The nodes of a set in the project's settings, but for those to `skip`.
@@ -114,6 +119,19 @@ fn connect(node: &NodeSettings, set: &NodeSet, base: &Path) -> Result<Node> {
     let scripts_dir = directory(&node.scripts_dir, &set.scripts_dir, DEFAULT_SCRIPTS_DIR)?;
     let config_dir = directory(&node.config_dir, &set.config_dir, DEFAULT_CONFIG_DIR)?;
 
+    let places = [
+        &node.ssh,
+        &node.exec,
+        &node.scripts_dir,
+        &node.config_dir,
+        &set.scripts_dir,
+        &set.config_dir,
+    ];
+    let origin = match places.into_iter().any(Option::is_some) {
+        true => Origin::Given,
+        false => Origin::Default,
+    };
+
     let user_env = node.user_env.as_deref().or(set.user_env.as_deref());
     let password_env = node.password_env.as_deref().or(set.password_env.as_deref());
     let (user_variable, user) = credential(user_env, "CLICKHOUSE_USER", "default")?;
@@ -134,10 +152,12 @@ fn connect(node: &NodeSettings, set: &NodeSet, base: &Path) -> Result<Node> {
                 route,
                 password_variable,
             },
+            origin,
             scripts_dir,
             config_dir,
             run: hex::encode(run),
         },
+        reach: OnceLock::new(),
     })
 }
 

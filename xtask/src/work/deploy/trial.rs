@@ -1,8 +1,8 @@
 //! Has the server load and run a build under names that no query uses.
 //!
 //! That shows, before any switch, that it reads the config directory, accepts every type, finds the
-//! executable and can run it. It needs no grant beyond reloading, unlike the `executable` table
-//! function.
+//! executable and can run it, and that each state can be built. It needs no grant beyond those of
+//! the switch, unlike the `executable` table function.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -11,10 +11,12 @@ use super::disk::Edit;
 use super::no_answer::NoAnswer;
 use super::node::Node;
 use super::server::Expected;
-use crate::work::bundle::declaration;
+use crate::work::bundle::declaration::{self, Declaration};
+use crate::work::bundle::sql_function;
 
 /// No binary's file has this name, because of the dot.
 pub const FILE: &str = "clickhouse-udf.trial_function.xml";
+const PREFIX: &str = "trial_";
 const PROBE: &str = "clickhouse_udf_probe";
 
 /// How the server says that it cannot find a file. It checks that before it tries to run it.
@@ -23,28 +25,72 @@ const NO_SUCH_FILE: &str = "does not exist inside user scripts folder ";
 /// With `is_first`, also proves that the scripts directory is the server's: the build would run as
 /// well if the server had a copy in another.
 pub fn run(node: &Node, build: &Build, is_first: bool) -> Result<()> {
-    let (disk, server) = (&node.disk, &node.server);
     // New names on each run: a function that fails to reload keeps its old definition.
-    let prefix = format!("trial_{}_", disk.run);
+    let prefix = format!("{PREFIX}{}_", node.disk.run);
     let mut functions = Vec::new();
     for binary in &build.binaries {
-        let declared = declaration::parse(&binary.xml);
-        functions.extend(declared.with_context(|| format!("the XML of {}", binary.name))?);
+        let declared = declaration::parse(&binary.xml)
+            .with_context(|| format!("the XML of {}", binary.name))?;
+        functions.extend(
+            declared
+                .into_iter()
+                .map(|function| function.prefixed(&prefix)),
+        );
     }
+    let (server, expected) = (&node.server, Expected::of(build, &prefix));
+    let try_all = || {
+        let in_sql = sql_function::of(&functions);
+        if !build.has_module() {
+            load_xml(node, functions, &prefix, is_first)?;
+        }
+        in_sql
+            .iter()
+            .try_for_each(|function| server.create(function))?;
+        server.ensure_loaded(&expected.functions)?;
+        server
+            .ensure_answers(&expected.answers)
+            .with_context(|| match build.has_module() {
+                true => "the server cannot run the build".to_owned(),
+                false => format!(
+                    "the server cannot run the build; is {} its user_scripts_path?",
+                    node.disk.scripts_dir
+                ),
+            })?;
+        server.ensure_can_start(&expected.checks)
+    };
+    try_all().map_err(|error| match error.is::<NoAnswer>() {
+        true => error,
+        false => anyhow!(format!("{error:#}").replace(&prefix, "")),
+    })
+}
+
+/// Whether this is the name of a function in any run's trial.
+pub fn has(name: &str) -> bool {
+    let run = name
+        .strip_prefix(PREFIX)
+        .and_then(|rest| rest.split_once('_'));
+    run.is_some_and(|(run, _)| run.len() == 12 && hex::decode(run).is_ok())
+}
+
+fn load_xml(
+    node: &Node,
+    mut functions: Vec<Declaration>,
+    prefix: &str,
+    is_first: bool,
+) -> Result<()> {
+    let (disk, server) = (&node.disk, &node.server);
+    let names = Vec::from_iter(functions.iter().map(|function| function.name.clone()));
     if is_first {
-        functions.extend(declaration::parse(&probe_xml(&disk.heartbeat_file()))?);
-    }
-    for function in &mut functions {
-        function.name.insert_str(0, &prefix);
+        let probe = declaration::parse(&probe_xml(&disk.heartbeat_file()))?;
+        functions.extend(probe.into_iter().map(|function| function.prefixed(prefix)));
     }
     let xml = &declaration::render(functions)?;
     disk.edit(&[Edit::WriteConfig { name: FILE, xml }])?;
     server.reload()?;
 
     let loaded = server.loaded_names()?;
-    let expected = Expected::of(build, &prefix);
     ensure!(
-        expected.functions.iter().any(|name| loaded.contains(name)),
+        names.iter().any(|name| loaded.contains(name)),
         "the server does not read {}/*_function.xml: \
          see its user_defined_executable_functions_config",
         disk.config_dir
@@ -52,18 +98,7 @@ pub fn run(node: &Node, build: &Build, is_first: bool) -> Result<()> {
     if is_first {
         ensure_finds_file(node, &format!("{prefix}{PROBE}"))?;
     }
-    let verdict = server.ensure_loaded(&expected.functions).and_then(|()| {
-        server.ensure_answers(&expected.answers).with_context(|| {
-            format!(
-                "the server cannot run the build; is {} its user_scripts_path?",
-                disk.scripts_dir
-            )
-        })
-    });
-    verdict.map_err(|error| match error.is::<NoAnswer>() {
-        true => error,
-        false => anyhow!(format!("{error:#}").replace(&prefix, "")),
-    })
+    Ok(())
 }
 
 /// A function whose command is this file, which is not executable.

@@ -96,6 +96,7 @@ impl Builder<'_> {
         self.sources.follow_inputs_of(&executables);
         let built = Binaries {
             prebuilt: executables,
+            runtime: self.binary.runtime,
         };
         built.bundle(self.project, self.target)
     }

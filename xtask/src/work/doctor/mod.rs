@@ -9,6 +9,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::work::bundle::Runtime;
 use crate::work::project::Project;
 use crate::work::testing::dbt::environment::OwnEnvironment;
 use system::System;
@@ -59,6 +60,13 @@ pub fn examine() -> Vec<Check> {
     for (target, finding) in rust::cross_targets(system, here) {
         let only_for = "servers with that processor, and package --cloud";
         checks.push(Check::optional(&target, only_for, finding));
+    }
+    if let Some(finding) = rust::wasm_target(system, here) {
+        let is_default = (project.as_ref()).is_ok_and(|it| it.settings.runtime == Runtime::Wasm);
+        checks.push(match is_default {
+            true => Check::required("WASM", finding),
+            false => Check::optional("WASM", "--runtime wasm", finding),
+        });
     }
     if let Ok(project) = &project {
         let own = OwnEnvironment::of(project).transpose();

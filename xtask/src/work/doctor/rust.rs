@@ -8,7 +8,7 @@ use super::remedies;
 use super::system::System;
 use crate::system::process::output_of;
 use crate::work::build::{Cargo, Cross, Rustc, linux_target};
-use crate::work::bundle::cloud;
+use crate::work::bundle::{WASM_TARGET, cloud};
 
 const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 
@@ -68,6 +68,18 @@ pub fn cross_targets(system: &System, directory: &Path) -> Vec<(String, Result<S
         .filter(|(_, target)| *target != rustc.host)
         .map(|(processor, target)| (processor.to_string(), check(processor, &target)))
         .collect()
+}
+
+pub fn wasm_target(system: &System, directory: &Path) -> Option<Result<String>> {
+    Some(
+        match Rustc::ask(directory).ok()?.ensure_has_target(WASM_TARGET) {
+            Ok(()) => Ok("ready for --runtime wasm".to_owned()),
+            Err(_) => Err(anyhow!(
+                "this Rust cannot build for {WASM_TARGET} yet: {}",
+                remedies::target(system, WASM_TARGET)
+            )),
+        },
+    )
 }
 
 /// The first two numbers in the text.

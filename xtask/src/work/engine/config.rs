@@ -1,13 +1,15 @@
 //! The `config.xml` that every engine starts from.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
+use super::module_log;
 use crate::system::{files, xml};
-use crate::work::bundle::{SCRIPTS_DIR, sha256};
+use crate::work::bundle::{Manifest, SCRIPTS_DIR, sha256};
 use crate::work::project::Project;
 
 pub const USER: &str = "default";
@@ -37,6 +39,9 @@ pub struct ServerConfig {
     pub extra: Vec<(PathBuf, String)>,
     /// Whether workers write down their row counts and what they print.
     pub has_worker_files: bool,
+    pub runs_modules: bool,
+    /// For the functions that declare them.
+    pub variables: BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -82,11 +87,14 @@ impl ServerConfig {
             tcp_port: None,
             extra: Vec::new(),
             has_worker_files: true,
+            runs_modules: false,
+            variables: BTreeMap::new(),
         })
     }
 
     pub fn for_project(project: &Project) -> Result<Self> {
         let mut config = Self::new()?;
+        config.variables.clone_from(&project.settings.env);
         for (position, path) in project.settings.server_config.iter().enumerate() {
             ensure!(
                 path.extension().is_some_and(|extension| extension == "xml"),
@@ -104,8 +112,23 @@ impl ServerConfig {
         Ok(config)
     }
 
+    /// The server also inherits this shell's variables, and no test may pass because of those.
+    pub fn ensure_has_variables(&self, manifest: &Manifest) -> Result<()> {
+        for function in &manifest.functions {
+            for variable in &function.env {
+                ensure!(
+                    self.variables.contains_key(variable),
+                    "{} needs the variable {variable}, which tests take only from the settings: add \
+                     `env.{variable} = \"...\"` under [workspace.metadata.clickhouse-udf], and start again",
+                    function.name
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The server's environment, which its workers inherit.
-    pub fn environment(&self, layout: &Layout) -> Vec<(&'static str, String)> {
+    pub fn environment(&self, layout: &Layout) -> Vec<(&str, String)> {
         // Else a real server forks, and the process that we hold is only its watchdog.
         let mut variables = vec![("CLICKHOUSE_WATCHDOG_ENABLE", "0".to_owned())];
         if self.has_worker_files {
@@ -113,6 +136,8 @@ impl ServerConfig {
             let names = ["CLICKHOUSE_UDF_LOG_DIR", "CLICKHOUSE_UDF_ROW_COUNT_DIR"];
             variables.extend(names.map(|name| (name, directory.display().to_string())));
         }
+        variables
+            .extend((self.variables.iter()).map(|(name, value)| (name.as_str(), value.clone())));
         variables
     }
 
@@ -162,6 +187,12 @@ impl ServerConfig {
         });
         if self.has_worker_files {
             config["macros"] = json!({ WORKER_DIR_MACRO: layout.worker_dir() });
+        }
+        if self.runs_modules {
+            config["allow_experimental_webassembly_udf"] = true.into();
+            if self.has_worker_files {
+                config["logger"]["levels"] = json!({ module_log::LOGGER: "trace" });
+            }
         }
         let mut files = vec![(CONFIG_FILE.into(), xml::document(&Root(config))?)];
         files.extend(self.extra.iter().cloned());

@@ -5,6 +5,9 @@ pub mod config;
 pub mod docker;
 pub mod embedded;
 pub mod local;
+mod module_log;
+pub mod modules;
+pub mod printed;
 pub mod registration;
 mod server;
 pub mod worker_files;
@@ -21,7 +24,7 @@ use local::{LocalServer, Program};
 pub use server::{Instance, Server};
 
 use crate::system::notice;
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Runtime};
 use crate::work::sql::client::Client;
 
 pub const DEFAULT_VERSION: &str = "26.11";
@@ -64,7 +67,13 @@ impl Engine {
     }
 
     pub fn start(&self, bundle: &Bundle) -> Result<Server> {
-        let (instance, client) = self.launch()?;
+        let runtime = bundle.manifest().runtime();
+        let config = ServerConfig {
+            runs_modules: runtime == Runtime::Wasm,
+            ..self.config.clone()
+        };
+        config.ensure_has_variables(bundle.manifest())?;
+        let (instance, client) = self.launch(&config)?;
         let version = client.version()?;
         if let Some(required) = &self.required_version {
             ensure!(
@@ -73,23 +82,25 @@ impl Engine {
             );
         }
         notice::progress(format!("started ClickHouse {version}"));
-        Server::new(instance, client, bundle).map_err(|error| {
+        Server::new(instance, client, config, bundle).map_err(|error| {
             // ClickHouse reports another platform's binary as a broken pipe or an exit code.
             let here = format!("{ARCH}-{OS}");
             let fit = bundle
                 .manifest()
                 .ensure_runs_on(self.target().unwrap_or(&here));
-            fit.err().unwrap_or(error)
+            fit.err()
+                .filter(|_| runtime == Runtime::Process)
+                .unwrap_or(error)
         })
     }
 
-    fn launch(&self) -> Result<(Box<dyn Instance>, Client)> {
+    fn launch(&self, config: &ServerConfig) -> Result<(Box<dyn Instance>, Client)> {
         let program = match &self.kind {
-            Kind::Docker(image) => return docker::start(image, &self.config),
+            Kind::Docker(image) => return docker::start(image, config),
             Kind::Embedded { version } => Program::Embedded { version },
             Kind::Binary(path) => Program::Executable(path),
         };
-        let (server, client) = LocalServer::start(&program, &self.config, None)?;
+        let (server, client) = LocalServer::start(&program, config, None)?;
         Ok((Box::new(server), client))
     }
 }

@@ -1,10 +1,11 @@
-//! Asks a server what became of a bundle's functions. ClickHouse drops one without a word.
+//! Gives a server a bundle's SQL, and asks what became of its functions. ClickHouse drops one without a word.
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::work::bundle::Manifest;
+use super::modules;
+use crate::work::bundle::{Bundle, Manifest};
 use crate::work::sql;
 use crate::work::sql::client::Client;
 
@@ -17,6 +18,32 @@ pub struct Owners {
     pub in_sql: BTreeSet<String>,
     /// All executable functions, from any file.
     pub loaded: BTreeSet<String>,
+}
+
+impl Owners {
+    /// All functions but the built-in ones.
+    pub fn added(&self) -> BTreeSet<String> {
+        &self.loaded | &self.in_sql
+    }
+}
+
+/// Sends the modules, and creates the SQL functions. XML is loaded apart from this.
+pub fn create(client: &Client, bundle: &Bundle) -> Result<()> {
+    for part in bundle.parts().iter().filter(|part| part.entry.is_module) {
+        if let Some(obstacle) = modules::obstacle(client)? {
+            bail!(obstacle);
+        }
+        modules::upload(client, &part.entry.file_name(), &part.executable)?;
+        execute_long(client, &part.declarations_note()?.create())?;
+    }
+    (bundle.sql_functions()?.iter()).try_for_each(|function| client.execute(&function.create()))
+}
+
+/// A statement that may be longer than the 256 KiB that a server reads by default.
+pub fn execute_long(client: &Client, statement: &str) -> Result<()> {
+    client
+        .with("max_query_size", statement.len() + 1024)
+        .execute(statement)
 }
 
 /// In one query, since the server renders every function's documentation for each.
@@ -39,7 +66,7 @@ pub fn owners(client: &Client, names: impl IntoIterator<Item = impl AsRef<str>>)
 }
 
 pub fn ensure_no_built_in_name(client: &Client, manifest: &Manifest) -> Result<()> {
-    let taken = owners(client, manifest.registered().map(|function| &function.name))?.built_in;
+    let taken = owners(client, manifest.names().map(|(name, _)| name))?.built_in;
     ensure!(
         taken.is_empty(),
         "ClickHouse has a built-in function named {}: rename yours, or give it #[udf(name = \"...\")]",
@@ -50,12 +77,9 @@ pub fn ensure_no_built_in_name(client: &Client, manifest: &Manifest) -> Result<(
 
 /// Checks that every function is loaded, and that it is this build that answers.
 pub fn ensure_serving(client: &Client, manifest: &Manifest) -> Result<()> {
-    let loaded = owners(client, [""; 0])?.loaded;
-    let missing: Vec<&str> = manifest
-        .registered()
-        .filter(|function| !loaded.contains(&function.name))
-        .map(|function| function.name.as_str())
-        .collect();
+    let added = owners(client, [""; 0])?.added();
+    let mut missing = Vec::from_iter(manifest.names().map(|(name, _)| name));
+    missing.retain(|name| !added.contains(name));
     ensure!(
         missing.is_empty(),
         "ClickHouse did not load {}",

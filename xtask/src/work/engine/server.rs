@@ -1,17 +1,21 @@
 //! A running server, whichever engine started it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 
-use super::config::Layout;
+use super::config::{Layout, ServerConfig};
+use super::{module_log, registration, worker_files};
 use crate::system::wording;
-use crate::work::bundle::{Bundle, Wire};
-use crate::work::engine::registration;
+use crate::work::bundle::{Bundle, Wire, sql_function};
+use crate::work::sql;
 use crate::work::sql::client::Client;
 
 const START_TIMEOUT: Duration = Duration::from_secs(120);
+const LOG_TIMEOUT: Duration = Duration::from_secs(30);
 const LOG_LINES: usize = 15;
 
 /// What differs between a process and a container. Dropping it stops the server.
@@ -37,18 +41,31 @@ pub trait Instance: Send + Sync {
 pub struct Server {
     instance: Box<dyn Instance>,
     client: Client,
+    config: ServerConfig,
     wire: Wire,
+    /// A `BINARY_build` of the first bundle.
+    build_function: String,
     swaps: AtomicU64,
+    /// The SQL functions of the last bundle.
+    created: Mutex<Vec<String>>,
 }
 
 impl Server {
     /// Takes a server that answers, and loads the bundle into it, on the wire for its version.
-    pub fn new(instance: Box<dyn Instance>, client: Client, bundle: &Bundle) -> Result<Self> {
+    pub fn new(
+        instance: Box<dyn Instance>,
+        client: Client,
+        config: ServerConfig,
+        bundle: &Bundle,
+    ) -> Result<Self> {
         let server = Self {
             instance,
             wire: Wire::for_server(&client.version()?),
             client,
+            config,
+            build_function: bundle.manifest().binaries[0].build_function(),
             swaps: AtomicU64::new(0),
+            created: Mutex::default(),
         };
         server.load(bundle)?;
         Ok(server)
@@ -56,6 +73,10 @@ impl Server {
 
     pub fn client(&self) -> &Client {
         &self.client
+    }
+
+    pub fn runs_modules(&self) -> bool {
+        self.config.runs_modules
     }
 
     pub fn tcp_port(&self) -> Option<u16> {
@@ -66,8 +87,44 @@ impl Server {
         self.instance.local_layout()
     }
 
+    /// How many rows each function has been sent since the server started. One that is absent got none.
+    pub fn rows_sent(&self) -> Result<BTreeMap<String, u64>> {
+        match self.module_log()? {
+            Some(log) => Ok(module_log::rows_sent(&log)),
+            None => worker_files::rows_sent(&self.client),
+        }
+    }
+
+    /// The log with all that modules have written so far, if the server runs them.
+    pub(super) fn module_log(&self) -> Result<Option<String>> {
+        if !self.config.runs_modules {
+            return Ok(None);
+        }
+        // The server writes its log in the background, in order. So this call's line comes last.
+        let id = format!(
+            "end-of-log-{:016x}",
+            getrandom::u64().map_err(anyhow::Error::msg)?
+        );
+        let call = format!("SELECT {}(0)", sql::identifier(&self.build_function));
+        self.client.with("query_id", &id).execute(&call)?;
+        let deadline = Instant::now() + LOG_TIMEOUT;
+        loop {
+            let log = self.log();
+            if log.contains(&id) {
+                return Ok(Some(log));
+            }
+            ensure!(
+                Instant::now() < deadline,
+                "the server does not log {} at the level trace",
+                module_log::LOGGER
+            );
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
     /// Loads another build without a restart.
     pub fn swap(&self, bundle: &Bundle) -> Result<()> {
+        self.config.ensure_has_variables(bundle.manifest())?;
         self.load(bundle)?;
         // These hold the old build's answers, and the rows that its filters rejected.
         self.client.execute("SYSTEM DROP QUERY CACHE")?;
@@ -82,11 +139,26 @@ impl Server {
     fn load(&self, bundle: &Bundle) -> Result<()> {
         let bundle = &bundle.on_wire(self.wire)?;
         registration::ensure_no_built_in_name(&self.client, bundle.manifest())?;
-        // ClickHouse ignores XML whose mtime, in whole seconds, is what it was.
-        let swaps = self.swaps.fetch_add(1, Ordering::Relaxed) + 1;
-        self.instance
-            .replace_bundle(bundle, SystemTime::now() + Duration::from_secs(swaps))?;
-        self.client.execute("SYSTEM RELOAD FUNCTIONS")?;
+        let names = Vec::from_iter(
+            bundle
+                .sql_functions()?
+                .into_iter()
+                .map(|function| function.name),
+        );
+        let mut created = self.created.lock().unwrap_or_else(PoisonError::into_inner);
+        // First, since the server drops no SQL function whose name an executable one has.
+        for name in created.iter().filter(|name| !names.contains(name)) {
+            self.client.execute(&sql_function::drop(name))?;
+        }
+        *created = names;
+        if !self.config.runs_modules {
+            // ClickHouse ignores XML whose mtime, in whole seconds, is what it was.
+            let swaps = self.swaps.fetch_add(1, Ordering::Relaxed) + 1;
+            (self.instance)
+                .replace_bundle(bundle, SystemTime::now() + Duration::from_secs(swaps))?;
+            self.client.execute("SYSTEM RELOAD FUNCTIONS")?;
+        }
+        registration::create(&self.client, bundle)?;
         self.ensure_serving(bundle)
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::{NodeSet, read_manifest};
+use crate::work::bundle::Runtime;
 
 const TABLE: &str = "clickhouse-udf";
 
@@ -15,6 +16,14 @@ const TABLE: &str = "clickhouse-udf";
 pub struct Settings {
     /// The binaries that hold functions.
     pub binaries: Option<Vec<String>>,
+    /// What to build when `--runtime` is not given.
+    pub runtime: Runtime,
+    /// Leaves names and line tables in the build, for backtraces and profilers.
+    pub keep_symbols: bool,
+    /// Runs `wasm-opt` on each module.
+    pub wasm_opt: bool,
+    /// The test server's values of the variables that functions declare.
+    pub env: BTreeMap<String, String>,
     /// The version to test on when `--clickhouse` is not given.
     pub clickhouse: Option<String>,
     /// The oldest version that `package` and `xml` write for.

@@ -10,8 +10,9 @@ use crate::work::testing::fixture::Table;
 const SCHEMA_OBJECTS: &str = "
     SELECT multiIf(is_temporary, 'TEMPORARY TABLE', engine = 'Dictionary'
         AND create_table_query LIKE 'CREATE DICTIONARY%', 'DICTIONARY', 'TABLE'), database, name
-    FROM system.tables WHERE database IN ('default', '') AND name NOT LIKE '.%'
-    UNION ALL SELECT 'FUNCTION', '', name FROM system.functions WHERE origin = 'SQLUserDefined'";
+    FROM system.tables WHERE database IN ('default', '') AND name NOT LIKE '.%'";
+const FUNCTIONS: &str =
+    "SELECT 'FUNCTION', '', name FROM system.functions WHERE origin = 'SQLUserDefined'";
 const COLLECTIONS: &str = "SELECT 'NAMED COLLECTION', '', name FROM system.named_collections";
 const ACCESS_OBJECTS: &str = "
     SELECT 'USER', '', name FROM system.users
@@ -35,11 +36,11 @@ impl Inventory {
         Ok(inventory)
     }
 
-    /// Of users, named collections and the like. It keeps no database, table or SQL function.
+    /// Of SQL functions, users, named collections and the like. It keeps no database or table.
     pub fn take_without_data(client: &Client) -> Result<Self> {
         let (mut kept, mut queries) = (Vec::new(), vec![SCHEMA_OBJECTS]);
         let is_denied = |error: &ServerError| error.message.contains("ACCESS_DENIED");
-        for query in [COLLECTIONS, ACCESS_OBJECTS] {
+        for query in [FUNCTIONS, COLLECTIONS, ACCESS_OBJECTS] {
             match objects(client, query) {
                 Err(error) if error.downcast_ref().is_some_and(is_denied) => continue,
                 found => kept.extend(found?),

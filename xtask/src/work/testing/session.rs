@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::system::files::{self, Scratch};
-use crate::work::bundle::Bundle;
+use crate::work::bundle::{Bundle, Runtime};
 use crate::work::engine::Server;
 use crate::work::engine::config::ServerConfig;
 use crate::work::engine::local::{LocalServer, Program};
@@ -29,15 +29,17 @@ impl DbtSession {
         let project = Project::open(root)?;
         dbt::ensure_project(&project)?;
         let runner = Runner::launch(&project)?;
-        let (bundle, config) = (Bundle::new(binaries)?, ServerConfig::for_project(&project)?);
+        let (bundle, mut config) = (Bundle::new(binaries)?, ServerConfig::for_project(&project)?);
+        config.runs_modules = bundle.manifest().runtime() == Runtime::Wasm;
         let (instance, client) = LocalServer::start(&Program::Embedded { version }, &config, None)?;
+        let server = Server::new(Box::new(instance), client.clone(), config, &bundle)?;
         let (start, protos) = (Start::on(&client)?, Protos::of(&project));
         database::create_sources(&project, &client, &protos)?;
         Ok(Self {
             protos,
             start,
             dbt: runner.connect(&project, &client)?,
-            server: Server::new(Box::new(instance), client, &bundle)?,
+            server,
             project,
         })
     }

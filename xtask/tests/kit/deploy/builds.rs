@@ -6,14 +6,14 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use clickhouse_udf_kit::testing::Bundle;
+use clickhouse_udf_kit::testing::{self, Bundle};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use crate::support::{repository, run};
 
-const BINARIES: [&str; 2] = ["sample", "sample-extra"];
+const BINARIES: [&str; 4] = ["sample", "sample-extra", "sample-stats", "sample-needy"];
 
 /// The package's features say what each one changes.
 #[derive(Clone, Copy)]
@@ -30,20 +30,21 @@ pub struct Build {
 }
 
 impl Release {
-    fn binary(self, name: &str) -> &'static [u8] {
-        static BUILT: [OnceLock<[Vec<u8>; 2]>; 4] = [const { OnceLock::new() }; 4];
+    pub fn binary(self, name: &str, is_wasm: bool) -> &'static [u8] {
+        static BUILT: [OnceLock<[Vec<u8>; 4]>; 8] = [const { OnceLock::new() }; 8];
         let features = ["", "grown", "reshaped", "inserted"][self as usize];
         let position = BINARIES.iter().position(|known| *known == name).unwrap();
-        &BUILT[self as usize].get_or_init(|| compile(features))[position]
+        &BUILT[2 * self as usize + usize::from(is_wasm)].get_or_init(|| compile(features, is_wasm))
+            [position]
     }
 }
 
-fn compile(features: &str) -> [Vec<u8>; 2] {
+fn compile(features: &str, is_wasm: bool) -> [Vec<u8>; 4] {
     // Every feature's output has the same path.
     let turn = File::create(concat!(env!("CARGO_TARGET_TMPDIR"), "/deploy-samples.lock")).unwrap();
     turn.lock().unwrap();
-    let built = run(Command::new(env!("CARGO"))
-        .current_dir(repository())
+    let mut cargo = Command::new(env!("CARGO"));
+    (cargo.current_dir(repository()))
         .args([
             "build",
             "--package",
@@ -52,12 +53,39 @@ fn compile(features: &str) -> [Vec<u8>; 2] {
             features,
         ])
         .args(["--config", "profile.dev.package.deploy-samples.strip=true"])
-        .args(["--message-format", "json-render-diagnostics"]));
+        .args(["--message-format", "json-render-diagnostics"]);
+    if is_wasm {
+        // The kit's profile and variables, so that the macros are compiled once.
+        cargo
+            .args([
+                "--target",
+                "wasm32-unknown-unknown",
+                "--profile",
+                "udf-wasm",
+            ])
+            .args([
+                "--config",
+                "profile.udf-wasm.inherits='release'",
+                "--config",
+                "profile.udf-wasm.strip=true",
+            ])
+            .env("RUSTC_BOOTSTRAP", "clickhouse_udf_sdk")
+            .envs(testing::wasm_rustc().map(|rustc| ("RUSTC", rustc)));
+    }
+    let built = run(&mut cargo);
     let paths: Vec<PathBuf> = (built.exited(0).stdout.lines())
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
         .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
         .collect();
-    BINARIES.map(|name| fs::read(paths.iter().find(|path| path.ends_with(name)).unwrap()).unwrap())
+    BINARIES.map(|name| {
+        fs::read(
+            paths
+                .iter()
+                .find(|path| path.file_stem().unwrap() == name)
+                .unwrap(),
+        )
+        .unwrap()
+    })
 }
 
 impl Build {
@@ -65,14 +93,27 @@ impl Build {
         Self::of(release, &["sample"])
     }
 
-    /// Bytes after an executable's end change its hash and nothing else.
     pub fn of(release: Release, binaries: &[&str]) -> Self {
+        Self::for_runtime(release, binaries, false)
+    }
+
+    pub fn wasm(release: Release, binaries: &[&str]) -> Self {
+        Self::for_runtime(release, binaries, true)
+    }
+
+    /// Bytes after an executable's end change its hash and nothing else. For a module they are a
+    /// custom section with no name.
+    fn for_runtime(release: Release, binaries: &[&str], is_wasm: bool) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed).to_le_bytes();
         let directory = tempfile::tempdir().unwrap();
         let write = |name: &&str| {
             let path = directory.path().join(name);
-            fs::write(&path, [release.binary(name), &serial].concat()).unwrap();
+            fs::write(
+                &path,
+                [release.binary(name, is_wasm), &[0, 9, 0], &serial].concat(),
+            )
+            .unwrap();
             path
         };
         let bundle = Bundle::new(&Vec::from_iter(binaries.iter().map(write))).unwrap();
@@ -106,6 +147,13 @@ impl Build {
 
     pub fn file_name(&self) -> String {
         format!("sample-{}", self.hash)
+    }
+
+    /// The statements of `BINARY_functions.sql`.
+    pub fn script(&self, binary: &str) -> Vec<String> {
+        let script =
+            fs::read_to_string(self.path().join(format!("{binary}_functions.sql"))).unwrap();
+        script.split_terminator(";\n").map(str::to_owned).collect()
     }
 
     pub fn xml(&self) -> String {

@@ -176,6 +176,12 @@ impl Cluster {
         self.nodes[0].client().text(sql).unwrap()
     }
 
+    /// The names of the first node's functions that SQL made, in order.
+    pub fn sql_functions(&self) -> String {
+        let names = "SELECT name FROM system.functions WHERE toString(origin) IN ('SQLUserDefined', 'WasmUserDefined') ORDER BY name";
+        self.sql(names).replace('\n', " ")
+    }
+
     /// The build that answers on each node.
     #[track_caller]
     pub fn serving(&self) -> Vec<String> {

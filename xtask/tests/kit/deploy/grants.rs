@@ -14,7 +14,7 @@ const EARLIER: [&str; 4] = [
     "GRANT SELECT ON system.merges",
 ];
 /// As in a server's stock `config.xml`.
-const STRICT: &str = "<clickhouse><access_control_improvements>\
+pub const STRICT: &str = "<clickhouse><access_control_improvements>\
     <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>\
     </access_control_improvements></clickhouse>";
 

@@ -36,6 +36,28 @@ fn repeat(stop: &AtomicBool, pause: Duration, mut work: impl FnMut(u64)) -> u64 
     count
 }
 
+/// Runs these statements over and over during `work`, and gives the errors that they met.
+pub fn failures_during(client: &Client, statements: &[&str], work: impl FnOnce()) -> Vec<String> {
+    let (stop, mut failures) = (AtomicBool::new(false), Vec::new());
+    let rounds = std::thread::scope(|scope| {
+        let load = scope.spawn(|| {
+            repeat(&stop, Duration::from_millis(20), |_| {
+                failures.extend(
+                    statements
+                        .iter()
+                        .filter_map(|sql| Some(client.execute(sql).err()?.to_string())),
+                );
+            })
+        });
+        let stopping = Stop(&stop);
+        work();
+        drop(stopping);
+        load.join().unwrap()
+    });
+    assert!(rounds > 1);
+    failures
+}
+
 /// One call over many blocks, which gives the build that answered them all.
 fn query(client: &Client) -> String {
     let sql = "SELECT groupUniqArray(answer.2), countIf(answer.1 != number * 2) \

@@ -1,7 +1,8 @@
 //! `deploy`, `status` and `rollback`, on real engines.
 
+mod aggregates;
 mod basics;
-mod builds;
+pub mod builds;
 mod caches;
 mod callers;
 mod checks;
@@ -17,7 +18,12 @@ mod history;
 mod kills;
 mod load;
 mod locks;
+mod readiness;
+mod runtimes;
 mod signatures;
 mod transports;
+mod wasm;
+#[path = "../wasm.rs"]
+mod wasm_temporary;
 mod way_back;
 mod wires;

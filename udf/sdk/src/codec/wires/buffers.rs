@@ -18,8 +18,10 @@ fn read_number(input: &mut Input<impl Source>) -> Result<u64, Error> {
     Ok(u64::from_le_bytes(input.next_bytes(8)?.as_chunks().0[0]))
 }
 
-pub fn push_header(bytes: &mut Vec<u8>, rows: usize, len: usize) {
-    for number in [1, rows, len] {
-        bytes.extend((number as u64).to_le_bytes());
-    }
+pub const HEADER_BYTES: usize = 24;
+
+/// What comes before one column of `len` bytes.
+pub fn header(rows: usize, len: usize) -> [u8; HEADER_BYTES] {
+    let numbers = [1, rows, len].map(|number| (number as u64).to_le_bytes());
+    std::array::from_fn(|at| numbers[at / 8][at % 8])
 }

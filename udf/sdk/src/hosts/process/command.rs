@@ -1,20 +1,21 @@
 //! The command line of a binary made by `main!`, and what each name serves.
 
+use std::ffi::OsString;
 use std::hint::black_box;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::declared::Declared;
 use super::executable::{build_hash, trailer};
-use super::worker::{self, Worker};
+use super::{parameters, worker};
+use crate::Error;
+use crate::hosts::serving::{Build, names, unknown};
 use crate::types::error::fail;
-use crate::types::forms::each_row;
-use crate::types::function::{Function, Host, Pace};
-use crate::types::manifest::{Entry, MARKER, Program};
-use crate::{Argument, Error, Output};
+use crate::types::manifest::MARKER;
+use crate::types::program::Program;
 
 /// The body of the `fn main` that `main!` makes.
-pub fn main(program: &Program, manifest: &'static [u8]) -> ExitCode {
+pub fn main(program: &'static Program, manifest: &'static [u8]) -> ExitCode {
     dispatch(program, manifest).unwrap_or_else(|error| {
         // In one piece, since the server may report only the first write.
         let _ = io::stderr().write_all(format!("{}: {error}\n", program.binary).as_bytes());
@@ -22,16 +23,19 @@ pub fn main(program: &Program, manifest: &'static [u8]) -> ExitCode {
     })
 }
 
-fn dispatch(program: &Program, manifest: &'static [u8]) -> Result<ExitCode, Error> {
-    let words: Vec<_> = std::env::args_os().skip(1).collect();
+fn dispatch(program: &'static Program, manifest: &'static [u8]) -> Result<ExitCode, Error> {
+    let mut words: Vec<_> = std::env::args_os().skip(1).collect();
+    let first_parameter = words.iter().position(|word| word == parameters::FLAG);
+    let parameters = words.split_off(first_parameter.unwrap_or(words.len()));
+    let run = |name: &str, declared: Declared<'_>| run(program, name, declared, &parameters);
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     match words.iter().map(|word| &**word).collect::<Vec<_>>()[..] {
         // Without black_box, the optimizer could keep the JSON and drop the marker before it.
         ["describe"] => print(&black_box(manifest)[MARKER.len()..manifest.len() - 1]),
-        ["run", name, ref options @ ..] => run(program, name, Declared::by_xml(options)?),
+        ["run", name, ref options @ ..] => run(name, Declared::by_xml(options)?),
         ["help" | "--help" | "-h"] => print(usage(program).as_bytes()),
         [] => match trailer()?.split_whitespace().collect::<Vec<_>>()[..] {
-            [name, ref options @ ..] => run(program, name, Declared::parse(options)?),
+            [name, ref options @ ..] => run(name, Declared::parse(options)?),
             [] => fail!("no command\n\n{}", usage(program)),
         },
         _ => fail!(
@@ -59,64 +63,20 @@ fn usage(program: &Program) -> String {
     )
 }
 
-fn names(program: &Program) -> String {
-    let names: Vec<_> = program
-        .functions
-        .iter()
-        .map(|function| function.name)
-        .collect();
-    names.join(", ")
-}
-
-fn unknown(program: &Program, name: &str) -> Error {
-    Error::new(format_args!(
-        "no function `{name}` in this build, which has {}",
-        names(program)
-    ))
-}
-
-fn run(program: &Program, name: &str, declared: Declared<'_>) -> Result<ExitCode, Error> {
-    let entry = program
-        .find(name, 0)
-        .ok_or_else(|| unknown(program, name))?;
-    worker::run(name, declared.wire, entry, |worker| {
+fn run(
+    program: &'static Program,
+    name: &str,
+    declared: Declared<'_>,
+    parameters: &[OsString],
+) -> Result<ExitCode, Error> {
+    let entry = (program.find(name, 0)).ok_or_else(|| unknown(program, name))?;
+    let build = Build {
+        program,
+        hash: build_hash,
+    };
+    worker::run(name, declared.wire, entry, || {
         declared.check(entry)?;
-        serve(worker, program, entry)
-    })
-}
-
-fn serve(worker: &mut Worker, program: &Program, entry: Entry) -> Result<(), Error> {
-    match entry {
-        Entry::Plain(function) => (function.serve)(worker),
-        Entry::Stamped(function) => {
-            worker.stamp(version(function)?);
-            (function.serve)(worker)
-        }
-        Entry::Build => serve_build(worker),
-        Entry::Version => serve_version(worker, program),
-    }
-}
-
-fn version(function: &Function) -> Result<&'static str, Error> {
-    function.options.version.map_or_else(build_hash, Ok)
-}
-
-fn serve_build(worker: &mut Worker) -> Result<(), Error> {
-    let hash = build_hash()?;
-    worker.serve(Pace::Rows, &mut |input, rows, output| {
-        each_row(input, rows, output, |_, _, output| hash.write_sql(output))
-    })
-}
-
-fn serve_version(worker: &mut Worker, program: &Program) -> Result<(), Error> {
-    worker.serve(Pace::Rows, &mut |input, rows, output| {
-        each_row(input, rows, output, |input, row, output| {
-            let name = <&str>::read_sql(input, row)?;
-            let function = program
-                .functions
-                .iter()
-                .find(|function| function.name == name);
-            version(function.ok_or_else(|| unknown(program, name))?)?.write_sql(output)
-        })
+        let step = build.start(entry, &parameters::read(entry.parameters(), parameters)?)?;
+        Ok((step, build.answer(declared.wire, entry)?))
     })
 }

@@ -4,7 +4,7 @@ use super::descriptors;
 use crate::Error;
 use crate::codec::Wire;
 use crate::types::error::fail;
-use crate::types::manifest::Entry;
+use crate::types::program::Entry;
 
 pub(super) struct Declared<'a> {
     pub wire: Wire,

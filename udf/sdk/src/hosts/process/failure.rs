@@ -14,9 +14,8 @@ use super::records::Records;
 use super::requests::Requests;
 use crate::Error;
 use crate::codec::Wire;
+use crate::hosts::serving::{describe_panic, failure_line};
 
-/// The server may report only its first read of 4 KiB, and a pipe delivers up to that in one piece.
-const MAX_MESSAGE_BYTES: usize = 4000;
 /// How long a failed worker waits for a server that neither writes nor closes the pipe.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -58,14 +57,7 @@ impl Reporter {
         let print_panic = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             print_panic(panic);
-            let place = panic
-                .location()
-                .map(|place| format!(" at {place}"))
-                .unwrap_or_default();
-            let message = format!(
-                "panicked{place}: {}",
-                panic.payload_as_str().unwrap_or("no message")
-            );
+            let message = describe_panic(panic);
             if cfg!(panic = "abort") {
                 reporter.report(&message);
             } else if let Ok(mut last) = reporter.last_panic.lock() {
@@ -113,15 +105,9 @@ impl Reporter {
         ExitCode::FAILURE
     }
 
-    fn report(&self, message: &str) {
+    pub fn report(&self, message: &str) {
         self.records.save_printed();
-        let mut line = format!("{}: {message}", self.function);
-        if line.len() > MAX_MESSAGE_BYTES {
-            line.truncate(line.floor_char_boundary(MAX_MESSAGE_BYTES));
-            line.push_str("...");
-        }
-        line.push('\n');
-        self.write(&line);
+        self.write(&(failure_line(&self.function, message) + "\n"));
 
         // If the server is still writing the block when the worker exits, it may report the broken
         // pipe in place of the message.

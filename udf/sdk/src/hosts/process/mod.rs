@@ -2,10 +2,12 @@
 
 mod allocator;
 mod command;
+mod deadline;
 mod declared;
 mod descriptors;
 mod executable;
 mod failure;
+mod parameters;
 mod records;
 mod requests;
 mod watchdog;

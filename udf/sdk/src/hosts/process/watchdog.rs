@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use super::deadline::Deadline;
 use super::descriptors::Pipes;
 use super::requests::Requests;
 use crate::types::function::{Options, set_answer_due};
@@ -27,9 +28,11 @@ impl Watchdog {
     pub fn start(
         pipes: &'static Pipes,
         requests: &'static Requests,
+        deadline: &'static Deadline,
         options: Options,
     ) -> io::Result<Self> {
-        let timeouts_ms = ["read_timeout_ms", "write_timeout_ms"].map(|name| options.limit(name));
+        let timeouts_ms =
+            ["read_timeout_ms", "write_timeout_ms", "deadline_ms"].map(|name| options.limit(name));
         let timeout = Duration::from_millis(
             timeouts_ms
                 .into_iter()
@@ -52,6 +55,7 @@ impl Watchdog {
                     // Results that are sent restart the server's read timeout.
                     set_answer_due(true);
                     requests.read_ahead();
+                    deadline.enforce();
                 }
             }
             // SAFETY: _exit has no preconditions. Unlike exit, it runs no handlers that could race

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use super::allocator;
+use super::deadline::Deadline;
 use super::descriptors::Pipes;
 use super::failure::Reporter;
 use super::records::Records;
@@ -12,8 +13,8 @@ use super::requests::Requests;
 use super::watchdog::Watchdog;
 use crate::Error;
 use crate::codec::{Answer, BlockReader, Wire};
-use crate::types::function::{Host, Pace, Step, answer_is_due, set_answer_due};
-use crate::types::manifest::Entry;
+use crate::types::function::{Pace, Step, answer_is_due, set_answer_due};
+use crate::types::program::Entry;
 use crate::types::streams::Stream;
 
 /// Results are sent once they take this much, so that the server decodes them while more are computed.
@@ -23,10 +24,11 @@ const STEP_ROWS: usize = 512;
 /// Buffers are reused for this long, then given back.
 const KEEP_MEMORY: Duration = Duration::from_secs(1);
 
-pub(super) struct Worker {
+struct Worker {
     blocks: BlockReader<&'static Requests>,
     replies: Replies,
     watchdog: Watchdog,
+    deadline: &'static Deadline,
     /// When to give back the memory that blocks have used since the last time.
     release_at: Option<Instant>,
 }
@@ -38,12 +40,12 @@ struct Replies {
     reporter: &'static Reporter,
 }
 
-/// Takes over the process's descriptors and runs `serve`. Failures from then on go to the server.
+/// Takes over the process's descriptors and serves what `start` gives. Failures from then on go to the server.
 pub(super) fn run(
     name: &str,
     wire: Wire,
     entry: Entry,
-    serve: impl FnOnce(&mut Worker) -> Result<(), Error>,
+    start: impl FnOnce() -> Result<(Box<Step>, Answer), Error>,
 ) -> Result<ExitCode, Error> {
     allocator::keep_freed_memory();
     let cannot_start = |error| Error::new(format_args!("{name}: can't start: {error}"));
@@ -56,8 +58,14 @@ pub(super) fn run(
     let reporter = Reporter::install(name, wire, pipes, requests, records);
 
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-        let answer = Answer::new(wire, entry.result(), entry.return_type_name());
-        serve(&mut Worker {
+        let options = entry.options();
+        let deadline = Box::leak(Box::new(Deadline::new(
+            options.limit("deadline_ms"),
+            reporter,
+        )));
+        let watchdog = Watchdog::start(pipes, requests, deadline, options).map_err(cannot_start)?;
+        let (mut step, answer) = start()?;
+        let mut worker = Worker {
             blocks: BlockReader::new(wire, requests, entry.arguments()),
             replies: Replies {
                 answer,
@@ -65,18 +73,21 @@ pub(super) fn run(
                 records,
                 reporter,
             },
-            watchdog: Watchdog::start(pipes, requests, entry.options()).map_err(cannot_start)?,
+            watchdog,
+            deadline,
             release_at: None,
-        })
+        };
+        worker.serve(entry.pace(), &mut step)
     }));
     Ok(reporter.finish(outcome))
 }
 
-impl Host for Worker {
+impl Worker {
     /// Answers blocks until the server closes the pipe.
-    fn serve(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+    fn serve(&mut self, pace: Pace, step: &mut Step) -> Result<(), Error> {
         self.watchdog.rest();
         while let Some(rows) = self.blocks.next_block()? {
+            self.deadline.start_block();
             self.watchdog.work();
             self.replies.records.count_rows(rows);
             self.answer_block(pace, step)?;
@@ -85,15 +96,8 @@ impl Host for Worker {
         }
         Ok(())
     }
-}
 
-impl Worker {
-    /// Makes each result a tuple that ends with `version`.
-    pub fn stamp(&mut self, version: &str) {
-        self.replies.answer.stamp(version);
-    }
-
-    fn answer_block(&mut self, pace: Pace, step: &mut Step<'_>) -> Result<(), Error> {
+    fn answer_block(&mut self, pace: Pace, step: &mut Step) -> Result<(), Error> {
         let (whole, step_rows) = match pace {
             Pace::Rows => (false, STEP_ROWS),
             Pace::Batches(most) => (true, most),
@@ -107,15 +111,16 @@ impl Worker {
                 .collect();
             let mut row = 0;
             while row < part.rows {
+                if answer_is_due() || replies.answer.size() >= SLICE_BYTES {
+                    replies.send()?;
+                }
                 let end = part.rows.min(row.saturating_add(step_rows));
                 let next = step(&mut input, row..end, &mut replies.answer.streams)?;
                 replies.answer.rows += next - row;
                 row = next;
-                if answer_is_due() || replies.answer.size() >= SLICE_BYTES {
-                    replies.send()?;
-                }
             }
         }
+        self.deadline.end_block();
         replies.send()?;
         replies.answer.end_block();
         replies.reporter.set_midway(false);

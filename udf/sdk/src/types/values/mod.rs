@@ -57,6 +57,8 @@ mod decimal;
 #[doc(hidden)]
 pub(crate) mod derived;
 mod identifiers;
+#[cfg(feature = "serde")]
+mod json;
 mod numbers;
 mod strings;
 #[cfg(feature = "ethnum")]
@@ -70,6 +72,8 @@ pub use collections::Pairs;
 pub(crate) use dates::{DATE32_DAYS, SECONDS_PER_DAY};
 pub use dates::{Date, Date32, DateTime, DateTime64};
 pub use decimal::Decimal;
+#[cfg(feature = "serde")]
+pub use json::Json;
 pub use strings::{Bytes, Formatted};
 #[cfg(feature = "ethnum")]
 pub use wide::Decimal256;
@@ -95,6 +99,7 @@ use crate::types::streams::{Stream, end_array};
 /// | `Ipv4Addr`; `Ipv6Addr`, `IpAddr` | `IPv4`; `IPv6` |
 /// | [`Proto<T>`](crate::Proto), [`Confluent<T>`](crate::Confluent) | `String` that holds a protobuf message |
 /// | a [generated message](crate::messages) | `Tuple` |
+/// | `Json<T>` | `String` that holds JSON |
 /// | `Option<T>` | `Nullable(T)` |
 /// | `Vec<T>`, `HashSet<T>`, `BTreeSet<T>` | `Array(T)` |
 /// | `HashMap<K, V>`, `BTreeMap<K, V>`, [`Pairs<K, V>`] | `Map(K, V)` |

@@ -145,7 +145,11 @@ fn layout() -> Layout {
 }
 
 fn request(image: &Image, config: &ServerConfig) -> Result<ContainerRequest<GenericImage>> {
-    let layout = layout();
+    let mut layout = layout();
+    if config.runs_modules {
+        // The server keeps modules under its `user_scripts_path`, so it must be able to write there.
+        layout.bundle_dir.clone_from(&layout.data_dir);
+    }
     let text = |path: &Path| path.display().to_string();
     let port = config.port;
     let mut request = reference(&image.name)
@@ -158,9 +162,11 @@ fn request(image: &Image, config: &ServerConfig) -> Result<ContainerRequest<Gene
         ])
         .with_user(CLICKHOUSE_USER)
         .with_label(LABEL, std::process::id().to_string())
-        // The server creates `user_scripts_path` if it is absent, and may not write there.
-        .with_copy_to(text(&layout.scripts_dir().join(".keep")), Vec::new())
         .with_host_config_modifier(move |host| confine(host, port));
+    if !config.runs_modules {
+        // The server creates `user_scripts_path` if it is absent, and may not write there.
+        request = request.with_copy_to(text(&layout.scripts_dir().join(".keep")), Vec::new());
+    }
     for (name, value) in config.environment(&layout) {
         request = request.with_env_var(name, value);
     }

@@ -14,7 +14,7 @@ use crate::work::testing::inventory::Inventory;
 pub struct Start(Inventory);
 
 impl Start {
-    /// Users and named collections that the server has now are left alone.
+    /// SQL functions, users and named collections that the server has now are left alone.
     pub fn on(client: &Client) -> Result<Self> {
         Inventory::take_without_data(client).map(Self)
     }

@@ -12,7 +12,7 @@ use super::step_file::RowLimits;
 use super::{Scenario, listing, refresh};
 use crate::system::wording;
 use crate::work::bundle::Manifest;
-use crate::work::engine::worker_files;
+use crate::work::engine::Server;
 use crate::work::project::Project;
 use crate::work::sql::client::Client;
 use crate::work::sql::lexing;
@@ -34,6 +34,7 @@ pub struct Options {
 
 pub struct Run<'a> {
     project: &'a Project,
+    server: &'a Server,
     client: &'a Client,
     manifest: &'a Manifest,
     dbt: &'a mut Dbt,
@@ -66,14 +67,15 @@ pub struct Verdict {
 impl<'a> Run<'a> {
     pub fn new(
         project: &'a Project,
-        client: &'a Client,
+        server: &'a Server,
         manifest: &'a Manifest,
         dbt: &'a mut Dbt,
         options: Options,
     ) -> Self {
         Self {
             project,
-            client,
+            server,
+            client: server.client(),
             manifest,
             dbt,
             options,
@@ -259,7 +261,7 @@ impl<'a> Run<'a> {
             return Ok(BTreeMap::new());
         }
         refresh::hold_schedules(self.client)?;
-        worker_files::rows_sent(self.client)
+        self.server.rows_sent()
     }
 
     fn check_rows_sent(

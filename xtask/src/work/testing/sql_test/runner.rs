@@ -7,7 +7,8 @@ use super::parser::{Case, Expected};
 use super::rows::{self, ExpectedRows};
 use super::script::Script;
 use crate::system::wording;
-use crate::work::engine::worker_files::PrintedTail;
+use crate::work::engine::Server;
+use crate::work::engine::printed::PrintedTail;
 use crate::work::sql::client::{Client, ServerError};
 use crate::work::testing::fixture;
 use crate::work::testing::inventory::Inventory;
@@ -16,6 +17,7 @@ const DATABASE: &str = "test";
 const DIFF_LINES: usize = 60;
 
 pub struct Runner<'a> {
+    server: &'a Server,
     client: &'a Client,
     bless: bool,
     /// What `onlyif` and `skipif` can name.
@@ -46,10 +48,12 @@ enum Verdict {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(client: &'a Client, bless: bool) -> Result<Self> {
+    pub fn new(server: &'a Server, bless: bool) -> Result<Self> {
+        let client = server.client();
         let version = client.text("SELECT version()")?;
         let release: Vec<&str> = version.split('.').take(2).collect();
         Ok(Self {
+            server,
             client,
             bless,
             release: release.join("."),
@@ -98,7 +102,7 @@ impl<'a> Runner<'a> {
         if !blessed.is_empty() {
             script.bless(&blessed)?;
         }
-        report.printed = self.printed.read(self.client)?;
+        report.printed = self.printed.read(self.server)?;
         self.initial.drop_the_rest(self.client)?;
         Ok(report)
     }

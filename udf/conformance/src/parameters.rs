@@ -1,0 +1,54 @@
+//! Parameters, and JSON.
+
+use clickhouse_udf_sdk::{Json, Record, udf};
+use serde::{Deserialize, Serialize};
+
+#[udf]
+pub fn both_parameters<'p>(
+    #[parameter] first: &'p str,
+    _: u8,
+    #[parameter] second: &'p String,
+) -> (&'p str, &'p str) {
+    (first, second)
+}
+
+#[udf(batch, state = || 100_i64)]
+pub fn scaled(offset: &i64, #[parameter] factor: i64, values: &[i64]) -> Vec<i64> {
+    values.iter().map(|value| offset + value * factor).collect()
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Steps<T> {
+    steps: Vec<T>,
+}
+
+#[udf]
+pub fn step_at(#[parameter] config: &Json<Steps<String>>, index: usize, out: &mut String) {
+    out.extend(config.steps.get(index).map(String::as_str));
+}
+
+#[udf]
+pub fn steps_reversed(Json(mut config): Json<Steps<&str>>) -> Json<Steps<&str>> {
+    config.steps.reverse();
+    Json(config)
+}
+
+#[derive(Default, Record)]
+pub struct CountAbove {
+    count: u64,
+}
+
+#[udf(aggregate)]
+impl CountAbove {
+    fn add(&mut self, #[parameter] threshold: u64, x: u64) {
+        self.count += u64::from(x > threshold);
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+    }
+
+    fn finish(self, #[parameter] label: &str, #[parameter] threshold: u64) -> String {
+        format!("{} {label} above {threshold}", self.count)
+    }
+}

@@ -1,0 +1,181 @@
+//! Aggregates against the built-in ones, on seeded rows.
+
+use clickhouse_udf_kit::testing::{Client, DEFAULT_VERSION, Setup, TestServer};
+
+use crate::support::{BINARY, fails, gives};
+
+on_every_engine!(
+    they_equal_built_ins_under_every_clause,
+    no_rows_and_only_nulls_give_the_default_state,
+    the_array_form_takes_equally_long_arrays,
+    order_by_decides_the_order_whatever_the_threads_do,
+    a_view_stores_states_that_merge_to_the_direct_answer,
+);
+
+/// Whole numbers, so that sums don't depend on their order.
+pub const COLUMNS: &str = "intHash32(number) % 7 AS a, intHash64(number) % 3 AS b,
+    nullIf(intHash32(number + 1) % 50, 0) AS x, nullIf(intHash32(number + 2) % 9, 8) AS w,
+    if(x = 1, NULL, toString(intHash32(number + 3) % 500)) AS text";
+const OURS: &str = "mean(x), weighted_mean(x, w), distinct_texts(text), null_count(x)";
+const BUILT_IN: &str = "avg(x), avgWeighted(x, w), uniqExact(text), countIf(isNull(x))";
+
+#[track_caller]
+pub fn agree(client: &Client, query: impl Fn(&str) -> String, ours: &str, built_in: &str) {
+    let expected = client.text(&query(built_in)).unwrap();
+    assert!(!expected.is_empty(), "{}", query(built_in));
+    assert_eq!(
+        client.text(&query(ours)).unwrap(),
+        expected,
+        "{}",
+        query(ours)
+    );
+}
+
+fn they_equal_built_ins_under_every_clause(client: &Client) {
+    let rows = format!("(SELECT {COLUMNS} FROM numbers_mt(30000))");
+    for analyzer in [0, 1] {
+        let client = client
+            .with("allow_experimental_analyzer", analyzer)
+            .with("max_block_size", 4000);
+        for grouping in ["a, b", "ROLLUP(a, b)", "a, b WITH TOTALS"] {
+            let query = |list: &str| {
+                format!(
+                    "SELECT a, b, {list} FROM {rows} GROUP BY {grouping} ORDER BY a, b, count()"
+                )
+            };
+            agree(&client, query, OURS, BUILT_IN);
+        }
+        agree(
+            &client,
+            |list| format!("SELECT {list} FROM {rows}"),
+            OURS,
+            BUILT_IN,
+        );
+        let having = |mean: &str| {
+            format!("SELECT a FROM {rows} GROUP BY a HAVING {mean} > 25 ORDER BY {mean}")
+        };
+        agree(&client, having, "mean(x)", "avg(x)");
+    }
+}
+
+fn no_rows_and_only_nulls_give_the_default_state(client: &Client) {
+    let rows = format!("(SELECT {COLUMNS} FROM numbers(1000))");
+    gives(
+        client,
+        &format!("{OURS} FROM {rows} WHERE a > 9"),
+        "\\N\tnan\t0\t0",
+    );
+    gives(
+        client,
+        &format!("{OURS} FROM {rows} WHERE a > 9 GROUP BY a"),
+        "",
+    );
+    gives(
+        client,
+        &format!("mean(x), null_count(x) = count() FROM {rows} WHERE isNull(x)"),
+        "\\N\t1",
+    );
+    gives(
+        client,
+        &format!("meanMerge(s) FROM (SELECT meanState(x) AS s FROM {rows} WHERE a > 9 GROUP BY a)"),
+        "\\N",
+    );
+}
+
+fn the_array_form_takes_equally_long_arrays(client: &Client) {
+    gives(client, "meanArray([1, NULL, 2]), meanArray([])", "1.5\t\\N");
+    gives(client, "weighted_meanArray([1, 5, 9], [3, 1, NULL])", "2");
+    gives(
+        client,
+        "meanMergeArray([meanArrayState([1]), (5, 3)])",
+        "1.5",
+    );
+    gives(
+        client,
+        "meanArray_stamped([4]), conformance_version('mean')",
+        "(4,'1')\t1",
+    );
+    fails(
+        client,
+        "weighted_meanArray([1, 5], [3])",
+        "`x` has 2 items and `weight` has 1",
+    );
+    fails(
+        client,
+        "weighted_mean(1, -1)",
+        "weighted_meanArray: a weight is negative",
+    );
+    fails(
+        client,
+        "distinct_texts(unhex('FF'))",
+        "argument `text`: not UTF-8",
+    );
+}
+
+fn order_by_decides_the_order_whatever_the_threads_do(client: &Client) {
+    // The keys repeat, so the other arguments must break ties.
+    let rows = "(SELECT [toString(number)] AS rows, toUInt8(intHash32(number) % 3) AS row,
+        toUInt8(intHash64(number) % 200) AS udf_row, tuple(if(number % 2, ' ', NULL)) AS mark FROM numbers_mt(5000))";
+    let query = |text: &str| {
+        format!("SELECT {text} FROM {rows} SETTINGS max_block_size = 100, max_threads = 4")
+    };
+    let sorted = "arrayStringConcat(arrayMap(it -> it.3, arraySort(
+        groupArray((udf_row, row, concat(rows[1], ifNull(mark.1, '')))))))";
+    agree(client, query, "sentence(rows, row, udf_row, mark)", sorted);
+}
+
+fn a_view_stores_states_that_merge_to_the_direct_answer(client: &Client) {
+    for statement in [
+        "CREATE TABLE readings (a UInt64, x Nullable(UInt64), w Nullable(UInt64)) ENGINE = MergeTree ORDER BY a",
+        "CREATE MATERIALIZED VIEW states ENGINE = MergeTree ORDER BY a AS
+         SELECT a, meanState(x) AS plain, weighted_meanState(x, w) AS weighted, null_countState(x) AS nulls
+         FROM readings GROUP BY a",
+    ] {
+        client.execute(statement).unwrap();
+    }
+    for start in [0, 1000, 2000] {
+        let rows = format!("SELECT a, x, w FROM (SELECT {COLUMNS} FROM numbers({start}, 1000))");
+        client
+            .execute(&format!("INSERT INTO readings {rows}"))
+            .unwrap();
+    }
+    gives(
+        client,
+        "count(), sum(plain.count) + sum(nulls) FROM states",
+        "21\t3000",
+    );
+    agree(
+        client,
+        |list| format!("SELECT a, {list} GROUP BY a ORDER BY a"),
+        "meanMerge(plain), weighted_meanMerge(weighted), null_countMerge(nulls) FROM states",
+        "avg(x), avgWeighted(x, w), countIf(isNull(x)) FROM readings",
+    );
+}
+
+#[test]
+fn across_two_shards_they_equal_built_ins() {
+    let setups = [DEFAULT_VERSION; 2].map(|version| Setup::new(version).binaries(&[BINARY.into()]));
+    let shards = TestServer::cluster("both", setups).unwrap();
+    for (shard, start) in shards.iter().zip([0, 5000]) {
+        let create = format!(
+            "CREATE TABLE t ENGINE = Memory AS SELECT {COLUMNS} FROM numbers({start}, 5000)"
+        );
+        shard.client().execute(&create).unwrap();
+    }
+    let query = |list: &str| {
+        format!(
+            "SELECT a, count(), {list} FROM cluster('both', default.t) GROUP BY ROLLUP(a) ORDER BY a, count()"
+        )
+    };
+    agree(shards[0].client(), query, OURS, BUILT_IN);
+}
+
+#[test]
+fn a_null_record_is_left_out() {
+    let rows = "(SELECT number, CAST(if(number = 1, NULL, tuple('.')) AS Nullable(Tuple(Nullable(String)))) AS mark FROM numbers(3))";
+    gives(
+        crate::support::engine(),
+        &format!("sentence([toString(number)], 0, number, mark) FROM {rows}"),
+        "0.2.",
+    );
+}

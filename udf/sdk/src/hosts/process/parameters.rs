@@ -1,0 +1,58 @@
+//! The parameters at the end of a worker's command line: `--parameter NAME 'LITERAL'` for each.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+
+use crate::Error;
+use crate::types::error::fail;
+
+pub(super) const FLAG: &str = "--parameter";
+/// With its escapes. Linux starts no program with an argument of 131,072 bytes.
+const MAX_BYTES: usize = 120_000;
+
+/// The text of each of the parameters with these names.
+pub(super) fn read(names: &[&str], words: &[OsString]) -> Result<Vec<String>, Error> {
+    let (given, rest) = words.as_chunks();
+    let given_names = given.iter().map(|[_, name, _]| name.as_os_str());
+    if !rest.is_empty() || !given_names.eq(names.iter().copied()) {
+        fail!(
+            "its XML declares other parameters than this build has: \
+             regenerate the XML from this binary, or deploy again"
+        );
+    }
+    let text = |(name, [_, _, literal]): (&&str, &[OsString; 3])| {
+        unquote(literal.as_bytes()).map_err(|error| error.within("parameter", name))
+    };
+    names.iter().zip(given).map(text).collect()
+}
+
+fn unquote(literal: &[u8]) -> Result<String, Error> {
+    let [b'\'', body @ .., b'\''] = literal else {
+        fail!("the server did not send it as a string");
+    };
+    if body.len() > MAX_BYTES {
+        fail!("it is over the limit of 120,000 bytes, in which an escaped character counts twice");
+    }
+    let (mut text, mut bytes) = (Vec::with_capacity(body.len()), body.iter().copied());
+    while let Some(byte) = bytes.next() {
+        text.push(match byte {
+            // The server fills in one parameter after another, and also looks inside the earlier ones.
+            b'\'' => fail!("it holds the placeholder that the XML has for a later parameter"),
+            b'\\' => match bytes.next() {
+                Some(b'0') => 0,
+                Some(b'b') => 0x08,
+                Some(b'f') => 0x0c,
+                Some(b'n') => b'\n',
+                Some(b'r') => b'\r',
+                Some(b't') => b'\t',
+                Some(itself @ (b'\\' | b'\'')) => itself,
+                _ => fail!("the server sent an unknown escape"),
+            },
+            other => other,
+        });
+    }
+    String::from_utf8(text).map_err(|error| {
+        let at = error.utf8_error().valid_up_to();
+        Error::new(format_args!("not UTF-8 at byte {at}"))
+    })
+}

@@ -1,0 +1,84 @@
+//! The rows of an aggregate's group, which arrive as an array for each argument. They are read one at
+//! a time, where they lie.
+
+use std::marker::PhantomData;
+
+use crate::types::error::fail;
+use crate::types::sql_type::Type;
+use crate::types::streams::{Stream, take_streams};
+use crate::{Argument, Error};
+
+/// The values that one argument has in one group.
+pub struct Items<'s, 'a, T> {
+    name: &'static str,
+    /// The first item's row in `streams`.
+    first: usize,
+    len: usize,
+    /// A flag for each item, if [`Self::SKIPS_NULLS`].
+    nulls: &'a [[u8; 1]],
+    streams: &'s mut [Stream<'a>],
+    item: PhantomData<T>,
+}
+
+impl<'s, 'a, T: Argument<'a>> Items<'s, 'a, T> {
+    pub const IS_OPTIONAL: bool = matches!(T::TYPE, Type::Nullable(_));
+    const SKIPS_NULLS: bool = !matches!(
+        T::TYPE,
+        Type::Nullable(_) | Type::Array(_) | Type::Map(..) | Type::Tuple(_)
+    );
+    const ITEM: Type = match Self::SKIPS_NULLS {
+        true => Type::Nullable(&T::TYPE),
+        false => T::TYPE,
+    };
+    pub const TYPE: Type = Type::Array(&Self::ITEM);
+
+    /// Takes the argument at the front of `input`, and moves `input` on to the next.
+    #[inline(always)]
+    pub fn take(input: &mut &'s mut [Stream<'a>], row: usize, name: &'static str) -> Self {
+        let streams = take_streams(input, const { Self::TYPE.streams() });
+        let items = streams[0].items(row);
+        Self {
+            name,
+            first: items.start,
+            len: items.len(),
+            nulls: match Self::SKIPS_NULLS {
+                true => &streams[1].values()[items],
+                false => &[],
+            },
+            streams: &mut streams[1 + usize::from(Self::SKIPS_NULLS)..],
+            item: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub fn extent(&self) -> (&'static str, usize) {
+        (self.name, self.len)
+    }
+
+    /// Whether the item is a NULL that `T` can't hold.
+    #[inline(always)]
+    pub fn is_left_out(&self, index: usize) -> bool {
+        Self::SKIPS_NULLS && self.nulls[index] != [0]
+    }
+
+    /// Items must be asked for in rising order.
+    #[inline(always)]
+    pub fn read(&mut self, index: usize) -> Result<T, Error> {
+        T::read_sql(self.streams, self.first + index)
+            .map_err(|error| error.within("argument", self.name))
+    }
+}
+
+/// How many rows the group has, given the [`Items::extent`] of each argument.
+#[inline(always)]
+pub fn group_size(arguments: &[(&str, usize)]) -> Result<usize, Error> {
+    let (first, size) = arguments[0];
+    match arguments.iter().find(|(_, len)| *len != size) {
+        None => Ok(size),
+        Some((other, len)) => {
+            fail!(
+                "the arrays must be equally long, but `{first}` has {size} items and `{other}` has {len}"
+            )
+        }
+    }
+}

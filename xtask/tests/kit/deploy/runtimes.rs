@@ -1,0 +1,126 @@
+//! A node that changes from one runtime to the other.
+
+use std::fs;
+
+use clickhouse_udf_kit::testing::{DEFAULT_VERSION, Setup};
+
+use super::builds::{Build, Release};
+use super::cluster::{Cluster, names};
+use super::load::failures_during;
+use crate::support::{run, write};
+
+const BOTH: &[&str] = &["sample", "sample-stats"];
+
+fn start() -> Cluster {
+    Cluster::of(vec![Setup::new(DEFAULT_VERSION).modules().start().unwrap()])
+}
+
+#[test]
+#[ignore = "slow tier: needs the WASM target"]
+fn views_and_history_outlast_changes_of_runtime() {
+    let cluster = start();
+    let (process, wasm) = (
+        Build::of(Release::First, BOTH),
+        Build::wasm(Release::First, BOTH),
+    );
+    let view = |name: &str| {
+        let select =
+            "SELECT total(double(number)), sum(or_zero(nullIf(number, 1))) FROM numbers(4)";
+        cluster.sql(&format!("CREATE VIEW {name} AS {select}"));
+    };
+    let assert_answers = |runtime: &str| {
+        assert_eq!(
+            cluster.sql("SELECT * FROM of_process UNION ALL SELECT * FROM of_wasm"),
+            "12\t5\n12\t5"
+        );
+        assert_eq!(
+            cluster.sql("SELECT origin FROM system.functions WHERE name = 'double'"),
+            runtime
+        );
+        cluster.run("status all").exited(0);
+    };
+    cluster.deploy(&process).exited(0);
+    view("of_process");
+    let client = cluster.nodes[0].client();
+    let by_url = |words: &str| {
+        let mut command = cluster.kit(&format!("{words} --url {}", client.url()));
+        run(command.env("CLICKHOUSE_PASSWORD", client.password()))
+    };
+    by_url(&format!("deploy --bundle {}", wasm.path().display()))
+        .exited(1)
+        .said("needs the node's files");
+
+    let held = cluster.hold_query(client, "double(n)");
+    let failures = failures_during(client, &["SELECT * FROM of_process"], || {
+        cluster
+            .deploy(&wasm)
+            .exited(0)
+            .said("the runtime becomes wasm")
+            .said("may fail with UNKNOWN_FUNCTION");
+        assert_eq!(held.release(), "42");
+        view("of_wasm");
+        assert_answers("SQLUserDefined");
+        assert_eq!(names(&cluster.nodes[0].functions_dir()), ["user_scripts"]);
+        by_url("rollback")
+            .exited(1)
+            .said("runs as a process, so this needs the node's files");
+
+        cluster
+            .run("rollback all")
+            .exited(0)
+            .said("the runtime becomes process");
+        assert_answers("ExecutableUserDefined");
+        cluster
+            .run(&format!("rollback all --to {}", wasm.hash))
+            .exited(0);
+        assert_answers("SQLUserDefined");
+        cluster.deploy(&Build::of(Release::First, BOTH)).exited(0);
+        assert_answers("ExecutableUserDefined");
+    });
+    // The one failure that the plan warns of.
+    assert!(
+        failures.iter().all(|it| it.contains("(UNKNOWN_FUNCTION)")),
+        "{failures:?}"
+    );
+    println!(
+        "{} queries failed in four changes of runtime",
+        failures.len()
+    );
+    (cluster
+        .deploy(&Build::of(Release::Reshaped, BOTH))
+        .exited(1))
+    .said("used by default.of_process, default.of_wasm.");
+}
+
+#[test]
+#[ignore = "slow tier: needs the WASM target"]
+fn a_change_that_was_cut_off_with_both_loaded_is_mended() {
+    let cluster = start();
+    let (process, wasm) = (
+        Build::new(Release::First),
+        Build::wasm(Release::First, &["sample"]),
+    );
+    let node = &cluster.nodes[0];
+    for (target, origin) in [
+        (&wasm, "SQLUserDefined"),
+        (&process, "ExecutableUserDefined"),
+    ] {
+        cluster.deploy(&wasm).exited(0);
+        fs::copy(
+            process.executable(),
+            node.scripts_dir().join(process.file_name()),
+        )
+        .unwrap();
+        write(
+            node.functions_dir().join("sample_function.xml"),
+            process.xml(),
+        );
+        cluster.sql("SYSTEM RELOAD FUNCTIONS");
+        cluster.deploy(target).exited(0);
+        cluster.assert_serves(target);
+        assert_eq!(
+            cluster.sql("SELECT origin FROM system.functions WHERE name = 'double'"),
+            origin
+        );
+    }
+}
