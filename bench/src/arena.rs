@@ -4,11 +4,13 @@ use std::fs;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use clickhouse_udf_kit::testing::{Bundle, Client, TestServer, build_release, declaration};
+use clickhouse_udf_kit::testing::{
+    self, Bundle, Client, Setup, TestServer, build_release, declaration,
+};
 use serde::Serialize;
 
 use crate::case::Case;
-use crate::contender::{Contender, Declaration, PORTABLE};
+use crate::contender::{Contender, Declaration, OPTIMIZED, PORTABLE, WASM};
 use crate::designs;
 
 const PYTHON: [(&str, &str); 2] = [
@@ -33,16 +35,34 @@ pub struct Arena {
 }
 
 impl Arena {
-    pub fn start(version: &str) -> Result<Self> {
+    pub fn start(version: &str, contenders: &[Contender]) -> Result<Self> {
         let root = bench::repository();
         let with_sdk = [
             build_release(root, "clickhouse-udf")?,
             build_release(root, "with-sdk")?,
         ];
         let by_hand = build_release(root, "by-hand")?;
+        let setup = Setup::new(version)
+            .binaries(&with_sdk)
+            .without_worker_files();
+        let has_wasm = contenders.iter().any(|contender| contender.is_wasm());
         let arena = Self {
-            server: TestServer::without_worker_files(version, &with_sdk)?,
+            server: if has_wasm { setup.modules() } else { setup }.start()?,
         };
+        for binary in ["clickhouse-udf", "with-sdk"]
+            .into_iter()
+            .filter(|_| has_wasm)
+        {
+            let module = testing::build_module(root, binary)?;
+            testing::load_module(arena.client(), &module, WASM)?;
+            if contenders.contains(&Contender::WasmOptimized) {
+                testing::load_module(
+                    arena.client(),
+                    &testing::optimize_module(&module)?,
+                    OPTIMIZED,
+                )?;
+            }
+        }
 
         let scripts = arena.server.scripts_dir();
         fs::copy(by_hand, scripts.join("by-hand"))?;

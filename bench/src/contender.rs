@@ -8,6 +8,9 @@ use crate::case::Case;
 
 /// Starts the names under which the SDK's functions are declared again, on the portable wire.
 pub const PORTABLE: &str = "portable_";
+/// And as WASM, before and after `wasm-opt`.
+pub const WASM: &str = "wasm_";
+pub const OPTIMIZED: &str = "optimized_";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Contender {
@@ -17,6 +20,12 @@ pub enum Contender {
     SdkInto,
     /// A plain `#[udf]` function on the portable wire
     SdkPortable,
+    /// A plain `#[udf]` function as WASM
+    Wasm,
+    /// The same after `wasm-opt`
+    WasmOptimized,
+    /// One that writes into a `&mut String`, as WASM
+    WasmInto,
     /// `cat` in Native format, which only returns the argument
     Cat,
     /// `cat` in the format of the fast wire
@@ -56,6 +65,9 @@ impl Contender {
         match self {
             Self::Sdk => "SDK",
             Self::SdkInto => "SDK, `&mut String`",
+            Self::Wasm => "WASM",
+            Self::WasmOptimized => "WASM, `wasm-opt`",
+            Self::WasmInto => "WASM, `&mut String`",
             Self::Cat => "`cat`",
             Self::SdkPortable => "SDK, portable",
             Self::CatFast => "`cat`, Buffers",
@@ -67,7 +79,11 @@ impl Contender {
     }
 
     pub fn enters(self, case: Case) -> bool {
-        self != Self::SdkInto || case == Case::Strings
+        !matches!(self, Self::SdkInto | Self::WasmInto) || case == Case::Strings
+    }
+
+    pub fn is_wasm(self) -> bool {
+        matches!(self, Self::Wasm | Self::WasmOptimized | Self::WasmInto)
     }
 
     pub fn only_echoes(self) -> bool {
@@ -82,6 +98,9 @@ impl Contender {
             (Self::Sdk, Case::Nested) => "parse_request".into(),
             (Self::Sdk, Case::Wall) => "wall_summary".into(),
             (Self::SdkPortable, _) => format!("{PORTABLE}{}", Self::Sdk.function(case)),
+            (Self::Wasm, _) => format!("{WASM}{}", Self::Sdk.function(case)),
+            (Self::WasmOptimized, _) => format!("{OPTIMIZED}{}", Self::Sdk.function(case)),
+            (Self::WasmInto, _) => format!("{WASM}{}", Self::SdkInto.function(case)),
             (Self::SdkInto, _) => "upper_case_into".into(),
             _ => format!("{}_{}", case.name(), self as u8),
         }
@@ -97,6 +116,7 @@ impl Contender {
         };
         let (format, command) = match self {
             Self::Sdk | Self::SdkInto | Self::SdkPortable => return None,
+            Self::Wasm | Self::WasmOptimized | Self::WasmInto => return None,
             Self::Cat => ("Native", "cat".to_owned()),
             Self::CatFast => (Wire::Fast.format(), "cat".to_owned()),
             Self::CatPortable => (Wire::Portable.format(), "cat".to_owned()),

@@ -1,5 +1,6 @@
 //! What the benchmarks share.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -48,4 +49,33 @@ pub fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+/// The most memory that any of a server's workers for this function has held, as Linux records it.
+pub fn worker_peak_bytes(server: u32, function: &str) -> Result<u64> {
+    let arguments = format!("\0run\0{function}\0");
+    let peak_of_worker = |process: &Path| {
+        let status = fs::read_to_string(process.join("status")).ok()?;
+        let number = |key: &str| -> Option<u64> {
+            status
+                .split_once(key)?
+                .1
+                .split_whitespace()
+                .next()?
+                .parse()
+                .ok()
+        };
+        let is_worker = number("\nPPid:")? == u64::from(server)
+            && fs::read_to_string(process.join("cmdline"))
+                .ok()?
+                .contains(&arguments);
+        Some(number("\nVmHWM:")? * 1024).filter(|_| is_worker)
+    };
+    let processes = fs::read_dir("/proc").context("memory is measured on Linux only")?;
+    let peaks = processes
+        .flatten()
+        .filter_map(|process| peak_of_worker(&process.path()));
+    peaks
+        .max()
+        .with_context(|| format!("the server has no worker for {function}"))
 }

@@ -36,7 +36,7 @@ struct Options {
     /// Only these cases.
     #[arg(long, value_delimiter = ',')]
     cases: Vec<Case>,
-    /// Only these contenders, and the SDK.
+    /// Only these contenders, and the SDK [default: all but those that need the WASM target]
     #[arg(long, value_delimiter = ',')]
     against: Vec<Contender>,
     /// Only these ways to run each case.
@@ -65,6 +65,7 @@ fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
 fn main() -> Result<()> {
     let options = Options::parse();
     let mut contenders = [&[Contender::Sdk], or_all(&options.against)].concat();
+    contenders.retain(|contender| !contender.is_wasm() || options.against.contains(contender));
     contenders.sort();
     contenders.dedup();
     let budget = timing::Budget {
@@ -72,7 +73,7 @@ fn main() -> Result<()> {
         seconds: options.seconds,
     };
 
-    let arena = Arena::start(&options.clickhouse)?;
+    let arena = Arena::start(&options.clickhouse, &contenders)?;
     let (mut races, mut peaks) = (Vec::new(), Vec::new());
     for &case in or_all(&options.cases) {
         let rows = if case == Case::Wall {

@@ -1,9 +1,6 @@
 //! The peak resident memory of the SDK's worker, as Linux records it.
 
-use std::fs;
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::arena::Arena;
 use crate::case::Case;
@@ -28,7 +25,7 @@ pub fn measure(arena: &Arena, case: Case, rows: u64) -> Result<Peak> {
     let peak_after = |repeats: u64| {
         let source = vec!["SELECT x FROM input"; repeats as usize].join(" UNION ALL ");
         client.execute(&format!("SELECT {function}(x) FROM ({source}) FORMAT Null"))?;
-        peak_bytes(arena.server.process_id(), &function)
+        bench::worker_peak_bytes(arena.server.process_id(), &function)
     };
     let (bytes, bytes_when_repeated) = (peak_after(1)?, peak_after(REPEATS)?);
     let block = client.bytes(&format!(
@@ -42,33 +39,4 @@ pub fn measure(arena: &Arena, case: Case, rows: u64) -> Result<Peak> {
         bytes,
         bytes_when_repeated,
     })
-}
-
-fn peak_bytes(server: u32, function: &str) -> Result<u64> {
-    let arguments = format!("\0run\0{function}\0");
-    let peak_of_worker = |process: &Path| {
-        let status = fs::read_to_string(process.join("status")).ok()?;
-        let number = |key: &str| -> Option<u64> {
-            status
-                .split_once(key)?
-                .1
-                .split_whitespace()
-                .next()?
-                .parse()
-                .ok()
-        };
-        let is_worker = number("\nPPid:")? == u64::from(server)
-            && fs::read_to_string(process.join("cmdline"))
-                .ok()?
-                .contains(&arguments);
-        Some(number("\nVmHWM:")? * 1024).filter(|_| is_worker)
-    };
-    let processes =
-        fs::read_dir("/proc").context("memory is measured on Linux only: pass --no-memory")?;
-    let peaks = processes
-        .flatten()
-        .filter_map(|process| peak_of_worker(&process.path()));
-    peaks
-        .max()
-        .with_context(|| format!("the server has no worker for {function}"))
 }

@@ -57,6 +57,9 @@ pub fn print_ratios(races: &[Race]) {
             (Sdk, ""),
             (SdkInto, ", `&mut String`"),
             (SdkPortable, ", portable"),
+            (Contender::Wasm, ", WASM"),
+            (Contender::WasmOptimized, ", WASM, `wasm-opt`"),
+            (Contender::WasmInto, ", WASM, `&mut String`"),
         ] {
             let Some(ours) = race.median_seconds.get(&form) else {
                 continue;

@@ -38,3 +38,34 @@ fn every_decoder_runs_and_agrees() {
     let report = bench::output(command.args(["--rows", "2000", "--rounds", "1"])).unwrap();
     assert_eq!(report.lines().count(), 7, "{report}");
 }
+
+#[test]
+#[ignore = "slow tier: builds the contenders in release mode"]
+fn every_aggregate_runs_and_agrees() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_analytics"));
+    let report = bench::output(command.args(["--rows", "2000", "--rounds", "1"])).unwrap();
+    assert_eq!(report.lines().count(), 13, "{report}");
+}
+
+#[test]
+#[ignore = "slow tier: needs the WASM target and wasm-opt"]
+fn the_modules_run_and_agree() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bench"));
+    command.args([
+        "--rows",
+        "70000",
+        "--designs",
+        "1000",
+        "--rounds",
+        "1",
+        "--no-memory",
+    ]);
+    let report = bench::output(command.args([
+        "--loads",
+        "one-thread",
+        "--against",
+        "wasm,wasm-optimized,wasm-into",
+    ]))
+    .unwrap();
+    assert_eq!(report.matches("one thread, WASM").count(), 9, "{report}");
+}

@@ -11,3 +11,15 @@ struct Types;
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/aggregates.md")]
+struct Aggregates;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/operating.md")]
+struct Operating;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/wasm.md")]
+struct Wasm;

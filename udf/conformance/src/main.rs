@@ -5,6 +5,10 @@
 mod aggregates;
 mod conduct;
 mod forms;
+#[cfg(unix)]
+#[allow(dead_code, reason = "it has a main of its own")]
+#[path = "../../sdk/examples/funnel.rs"]
+mod funnel;
 mod literal;
 mod parameters;
 mod types;
@@ -63,4 +67,6 @@ types::main_with_types!([
     parameters::step_at,
     #[cfg(unix)]
     parameters::CountAbove,
+    #[cfg(unix)]
+    funnel::Funnel,
 ]);

@@ -25,7 +25,7 @@ struct Progress {
 }
 
 #[derive(Default)]
-struct Funnel {
+pub struct Funnel {
     /// For each step, the times of the attempt that reached it and began last, and so has the most time left.
     attempts: Vec<Vec<u32>>,
 }

@@ -17,8 +17,8 @@ pub use crate::work::testing::session::DbtSession;
 
 use crate::system::files;
 use crate::work::build::Cargo;
-use crate::work::bundle::WASM_TARGET;
-use crate::work::engine::embedded;
+use crate::work::bundle::{WASM_TARGET, sql_function};
+use crate::work::engine::{embedded, modules};
 use crate::work::project::Project;
 use crate::work::testing::fixture::{Protos, encode_cells_in};
 
@@ -30,6 +30,26 @@ pub fn build_release(root: &Path, binary: &str) -> Result<PathBuf> {
 /// The same, as `--runtime wasm` does.
 pub fn build_module(root: &Path, binary: &str) -> Result<PathBuf> {
     build(root, binary, wasm_rustc(), Some(WASM_TARGET))
+}
+
+/// As the setting `wasm-opt` does.
+pub fn optimize_module(module: &Path) -> Result<PathBuf> {
+    crate::work::build::wasm::optimize(module, false)
+}
+
+/// Gives a server a module's functions, with this before each name.
+pub fn load_module(client: &Client, module: &Path, prefix: &str) -> Result<()> {
+    for part in Bundle::new(&[module.to_owned()])?.parts() {
+        modules::upload(client, &part.entry.file_name(), &part.executable)?;
+        let declared = Vec::from_iter(
+            part.declarations()?
+                .into_iter()
+                .map(|it| it.prefixed(prefix)),
+        );
+        (sql_function::of(&declared).iter())
+            .try_for_each(|function| client.execute(&function.create()))?;
+    }
+    Ok(())
 }
 
 /// The compiler with the WASM target that `.ci/install` brings where rustup can't add one.

@@ -169,3 +169,27 @@ fn a_damaged_or_later_bundle_is_refused() {
     let escaping = |text: String| text.replace("\"name\": \"word-tools\"", "\"name\": \"../x\"");
     assert!(refusal("manifest.json", &escaping).contains("must consist of"));
 }
+
+#[test]
+fn format_version_2_opens_and_is_written_only_where_needed() {
+    let sample = repository().join("xtask/tests/samples/bundle-v2");
+    let (bundle, copy) = (Bundle::open(&sample).unwrap(), tempfile::tempdir().unwrap());
+    assert_eq!(
+        bundle.manifest().functions[0].signature(),
+        "total(number UInt64) -> UInt64, an aggregate"
+    );
+    bundle.write_to(copy.path()).unwrap();
+    for file in ["manifest.json", "sample-stats_functions.sql"] {
+        assert_eq!(
+            fs::read_to_string(copy.path().join(file)).unwrap(),
+            fs::read_to_string(sample.join(file)).unwrap()
+        );
+    }
+    assert_eq!(
+        Bundle::new(&[wall_binary().to_owned()])
+            .unwrap()
+            .manifest()
+            .format_version,
+        1
+    );
+}

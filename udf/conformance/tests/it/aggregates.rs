@@ -2,7 +2,7 @@
 
 use clickhouse_udf_kit::testing::{Client, DEFAULT_VERSION, Setup, TestServer};
 
-use crate::support::{BINARY, fails, gives};
+use crate::support::{BINARY, engine, fails, follow, gives};
 
 on_every_engine!(
     they_equal_built_ins_under_every_clause,
@@ -12,10 +12,16 @@ on_every_engine!(
     a_view_stores_states_that_merge_to_the_direct_answer,
 );
 
+on_every_engine!(as_processes: the_funnel_equals_window_funnel, the_pages_queries_give_what_it_says);
+
 /// Whole numbers, so that sums don't depend on their order.
 pub const COLUMNS: &str = "intHash32(number) % 7 AS a, intHash64(number) % 3 AS b,
     nullIf(intHash32(number + 1) % 50, 0) AS x, nullIf(intHash32(number + 2) % 9, 8) AS w,
-    if(x = 1, NULL, toString(intHash32(number + 3) % 500)) AS text";
+    if(x = 1, NULL, toString(intHash32(number + 3) % 500)) AS text,
+    toUInt32(number * 7919 % 30011) AS time, nullIf(toString(intHash64(number + 4) % 40), '39') AS event";
+const FUNNEL: &str = r#"funnel('{"steps": ["1", "2", "3", "4"], "window": 300}', time, event).1"#;
+const WINDOW_FUNNEL: &str =
+    "ifNull(windowFunnel(300)(time, event = '1', event = '2', event = '3', event = '4'), 0)";
 const OURS: &str = "mean(x), weighted_mean(x, w), distinct_texts(text), null_count(x)";
 const BUILT_IN: &str = "avg(x), avgWeighted(x, w), uniqExact(text), countIf(isNull(x))";
 
@@ -56,6 +62,29 @@ fn they_equal_built_ins_under_every_clause(client: &Client) {
         };
         agree(&client, having, "mean(x)", "avg(x)");
     }
+}
+
+fn the_funnel_equals_window_funnel(client: &Client) {
+    let rows = format!("(SELECT {COLUMNS} FROM numbers_mt(30000))");
+    for rest in [
+        "GROUP BY ROLLUP(a, b, w) ORDER BY a, b, w, count()",
+        "WHERE a > 9",
+    ] {
+        agree(
+            client,
+            |steps| format!("SELECT count(), {steps} FROM {rows} {rest}"),
+            FUNNEL,
+            WINDOW_FUNNEL,
+        );
+    }
+    let having = |steps: &str| {
+        format!("SELECT a, w FROM {rows} GROUP BY a, w HAVING {steps} = 2 ORDER BY a, w")
+    };
+    agree(client, having, FUNNEL, WINDOW_FUNNEL);
+}
+
+fn the_pages_queries_give_what_it_says(client: &Client) {
+    follow(client, "aggregates.md");
 }
 
 fn no_rows_and_only_nulls_give_the_default_state(client: &Client) {
@@ -167,15 +196,34 @@ fn across_two_shards_they_equal_built_ins() {
             "SELECT a, count(), {list} FROM cluster('both', default.t) GROUP BY ROLLUP(a) ORDER BY a, count()"
         )
     };
-    agree(shards[0].client(), query, OURS, BUILT_IN);
+    agree(
+        shards[0].client(),
+        query,
+        &format!("{OURS}, {FUNNEL}"),
+        &format!("{BUILT_IN}, {WINDOW_FUNNEL}"),
+    );
 }
 
 #[test]
 fn a_null_record_is_left_out() {
     let rows = "(SELECT number, CAST(if(number = 1, NULL, tuple('.')) AS Nullable(Tuple(Nullable(String)))) AS mark FROM numbers(3))";
     gives(
-        crate::support::engine(),
+        engine(),
         &format!("sentence([toString(number)], 0, number, mark) FROM {rows}"),
         "0.2.",
     );
+}
+
+#[test]
+fn spilling_to_disk_changes_no_result() {
+    let client = engine()
+        .with("max_bytes_before_external_group_by", 100_000)
+        .with("group_by_two_level_threshold", 1)
+        .with("max_block_size", 2000);
+    let query = |list: &str| {
+        format!(
+            "SELECT a, {list} FROM (SELECT {COLUMNS} FROM numbers(30000)) GROUP BY a ORDER BY a"
+        )
+    };
+    agree(&client, query, OURS, BUILT_IN);
 }

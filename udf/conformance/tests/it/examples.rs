@@ -6,7 +6,7 @@ use std::process::Command;
 use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
 use serde_json::Value;
 
-use crate::support::{fails, gives, repository};
+use crate::support::{code_blocks, fails, follow, gives, repository};
 
 #[test]
 #[ignore = "slow tier: builds the examples"]
@@ -45,6 +45,13 @@ fn each_example_gives_what_it_says() {
     );
 
     let server = TestServer::start(DEFAULT_VERSION, &binaries).unwrap();
+    follow(server.client(), "recipes.md");
+    for code in code_blocks("recipes.md", "rust,ignore") {
+        assert!(
+            sources.iter().any(|source| source.contains(&code)),
+            "no example has {code}"
+        );
+    }
     for source in sources {
         let queries: Vec<_> = source
             .lines()

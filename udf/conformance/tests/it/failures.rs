@@ -30,7 +30,8 @@ fn an_error_reaches_the_client_and_the_next_query_works(client: &Client) {
     fails(
         client,
         "fail_on(concat('fail:', repeat('é', 100000)))",
-        "ééé...",
+        // For a module the server drops the last full stop.
+        "ééé..",
     );
 }
 

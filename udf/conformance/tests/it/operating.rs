@@ -1,10 +1,8 @@
 //! Deadlines, variables, and the queries of the page on operating.
 
-use std::fs;
-
 use clickhouse_udf_kit::testing::{Client, DEFAULT_VERSION, Setup};
 
-use crate::support::{BINARY, fails, gives, repository};
+use crate::support::{BINARY, code_blocks, fails, gives};
 
 on_every_engine!(as_processes: a_block_fails_at_its_deadline, a_missing_variable_is_named);
 
@@ -50,12 +48,8 @@ fn the_pages_queries_tell_what_ran() {
     fails(client, "panic_on(number) FROM numbers(20)", "unlucky");
     client.execute("SYSTEM FLUSH LOGS").unwrap();
 
-    let page = fs::read_to_string(repository().join("docs/operating.md")).unwrap();
-    let queries = page
-        .split("```sql\n")
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap());
-    let answers = Vec::from_iter(queries.map(|query| {
+    let queries = code_blocks("operating.md", "sql");
+    let answers = Vec::from_iter(queries.iter().map(|query| {
         client
             .with("default_format", "TSKV")
             .text(query)

@@ -1,5 +1,6 @@
 //! Engines with the conformance binary loaded.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
@@ -112,5 +113,30 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// The text of each block in a page of the docs that is fenced as this language.
+pub fn code_blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(repository().join("docs").join(page)).unwrap();
+    let fence = format!("```{language}\n");
+    let blocks = Vec::from_iter(
+        text.split(&fence)
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap().to_owned()),
+    );
+    assert!(!blocks.is_empty(), "{page} has no {language} block");
+    blocks
+}
+
+/// Runs each line of a page's SQL, and compares its row with what follows ` -- `.
+pub fn follow(client: &Client, page: &str) {
+    for line in code_blocks(page, "sql").concat().lines() {
+        let (statement, row) = line.split_once(" -- ").unwrap_or((line, ""));
+        let answer = client
+            .with("default_format", "TabSeparatedRaw")
+            .text(statement)
+            .expect(line);
+        assert_eq!(answer.replace('\t', " "), row, "{line}");
     }
 }

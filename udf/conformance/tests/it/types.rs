@@ -27,6 +27,8 @@ fn random(sql_type: &str) -> String {
     // The generator makes only ASCII strings, and instants that no calendar shows.
     let (value, source) = match sql_type {
         "bytes" => ("reinterpretAsString(r)", "UInt128"),
+        "usize" => ("toUInt64(r)", "UInt32"),
+        "isize" => ("toInt64(r)", "Int32"),
         "Date32" => ("toDate32('1900-01-01') + r % 146097", "UInt32"),
         "DateTime64(3)" => ("fromUnixTimestamp64Milli(r % 2208988800000)", "Int64"),
         "DateTime64(9, 'UTC')" => (
@@ -47,6 +49,8 @@ fn random_values_of_every_type_arrive_and_return_intact(client: &Client) {
             "f32" => (sql_type, "reinterpretAsUInt32(v)"),
             "f64" => (sql_type, "reinterpretAsUInt64(v)"),
             "slice" | "bytes" => ("bytes", "hex(v)"),
+            // As wide as they are in a module.
+            "usize" | "isize" => (name, "v"),
             "fixed" => (sql_type, "hex(v)"),
             _ => (sql_type, "v"),
         };

@@ -36,7 +36,7 @@ fn every_function_has_the_type_that_it_has_as_a_process() {
         );
         assert_eq!(module.text(&query).unwrap(), engine().text(&query).unwrap());
     }
-    let left_out = "doze hurried region both_parameters scaled step_at count_aboveArray count_aboveArrayState count_aboveMergeArray";
+    let left_out = "doze hurried region both_parameters scaled step_at count_aboveArray count_aboveArrayState count_aboveMergeArray funnelArray";
     assert_eq!(missing.join(" "), left_out);
 }
 
@@ -50,8 +50,8 @@ fn arguments_are_cast_as_for_a_process() {
     {
         gives(
             client,
-            "echo_u8('7'), echo_str(1.5), toTypeName(echo_str(toLowCardinality(materialize('a'))))",
-            "7\t1.5\tString",
+            "echo_u8('7'), echo_str(1.5), echo_str(toLowCardinality(materialize('a')))",
+            "7\t1.5\ta",
         );
         gives(
             client,
@@ -93,7 +93,7 @@ fn state_lasts_for_a_query_and_printed_text_is_in_the_servers_log() {
 fn results_may_fill_most_of_the_memory_and_more_is_refused_with_a_remedy() {
     for server in wasm_engines() {
         let client = server.client().with("max_block_size", 1_000_000);
-        // 105 MB of 134, in one stream and in two.
+        // 103 and 105 MB of 134: with an argument as large, and alone.
         let text = "sum(length(echo_str(repeat('a', 50 + number % 2)))) FROM numbers(1000000)";
         gives(&client, text, "50500000");
         let arrays =
@@ -108,6 +108,11 @@ fn results_may_fill_most_of_the_memory_and_more_is_refused_with_a_remedy() {
             &client.with("webassembly_udf_max_input_block_size", 100_000),
             &arrays(600_000),
             "153000000",
+        );
+        fails(
+            &client,
+            "echo_usize(4294967296)",
+            "doesn't fit usize, which has 32 bits in WASM: take u64",
         );
         fails(&client, "recurse(1000000000)", "WASM_ERROR");
         gives(&client, "recurse(3)", "3");

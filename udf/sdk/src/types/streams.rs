@@ -79,7 +79,7 @@ impl<'a> Stream<'a> {
     /// pass checks it far faster than a call for each.
     fn validate(&mut self, place: Range<usize>) -> Result<&'a str, Error> {
         if !mem::replace(&mut self.text_was_tried, true) {
-            self.text = str::from_utf8(self.bytes).unwrap_or_default();
+            self.text = whole_text(self.bytes).unwrap_or_default();
         }
         str::from_utf8(&self.bytes[place]).map_err(|error| {
             Error::new(format_args!(
@@ -105,6 +105,16 @@ impl<'a> Stream<'a> {
             }
         }
     }
+}
+
+fn whole_text(bytes: &[u8]) -> Option<&str> {
+    // The standard library's check takes four bytes at a time there, and this one uses SIMD.
+    let is_ascii = |piece: &[u8]| piece.iter().fold(0, |all, byte| all | byte) < 0x80;
+    if cfg!(target_family = "wasm") && bytes.chunks(4096).all(is_ascii) {
+        // SAFETY: ASCII is UTF-8.
+        return Some(unsafe { str::from_utf8_unchecked(bytes) });
+    }
+    str::from_utf8(bytes).ok()
 }
 
 /// The number at the start of `bytes` and its length, or `None` if they end first. One that runs on
@@ -136,7 +146,33 @@ pub(crate) fn push_varint(stream: &mut Vec<u8>, mut value: usize) {
 #[inline(always)]
 pub(crate) fn push_string(stream: &mut Vec<u8>, bytes: &[u8]) {
     push_varint(stream, bytes.len());
-    stream.extend_from_slice(bytes);
+    match bytes.len() {
+        // A module's memcpy is a call into the server, which costs more than copying this much.
+        ..=128 if cfg!(target_family = "wasm") => push_short(stream, bytes),
+        _ => stream.extend_from_slice(bytes),
+    }
+}
+
+/// Copies only pieces of a fixed size, which are single instructions.
+#[inline(always)]
+fn push_short(stream: &mut Vec<u8>, bytes: &[u8]) {
+    #[inline(always)]
+    fn in_pieces<const N: usize>(stream: &mut Vec<u8>, bytes: &[u8]) {
+        let end = stream.len() + bytes.len();
+        let (pieces, rest) = bytes.as_chunks::<N>();
+        pieces
+            .iter()
+            .for_each(|piece| stream.extend_from_slice(piece));
+        if let (Some(last), false) = (bytes.last_chunk::<N>(), rest.is_empty()) {
+            stream.truncate(end - N);
+            stream.extend_from_slice(last);
+        }
+    }
+    match bytes.len() {
+        16.. => in_pieces::<16>(stream, bytes),
+        4.. => in_pieces::<4>(stream, bytes),
+        _ => in_pieces::<1>(stream, bytes),
+    }
 }
 
 /// Writes a string whose length is known only once `write` has appended it.

@@ -3,7 +3,7 @@
 mod cargo;
 mod cross;
 mod rustc;
-mod wasm;
+pub mod wasm;
 
 use std::path::PathBuf;
 

@@ -103,7 +103,7 @@ impl Node {
         for edit in edits {
             match *edit {
                 Edit::RemoveExecutable(file) if module::is_file(file) => {
-                    drop(server.remove_module(file)?)
+                    _ = server.remove_module(file)?
                 }
                 Edit::WriteHistory(history) => {
                     let (noted, rest) = history.split(reach.files);

@@ -211,6 +211,10 @@ fn ensure_names_are_free(
         "ClickHouse has a built-in function named {}",
         Vec::from_iter(built_in.iter().cloned()).join(" and one named ")
     );
+    let executable = names.iter().find(|name| loaded.contains(*name));
+    if let (Some(name), false) = (executable, node.reach().files) {
+        bail!("{name} runs as a process, from an XML file. To replace it, {NEEDS_FILES}");
+    }
     if let Some(name) = names.iter().find(|name| in_sql.contains(*name)) {
         bail!("{name} is already a SQL function, made by CREATE FUNCTION");
     }
@@ -225,11 +229,7 @@ fn ensure_names_are_free(
             );
         }
     }
-    if let Some(name) = names.iter().find(|name| loaded.contains(*name)) {
-        ensure!(
-            node.reach().files,
-            "{name} runs as a process, from an XML file. To replace it, {NEEDS_FILES}"
-        );
+    if let Some(name) = executable {
         bail!(
             "the server has loaded {name} from another file: \
              is {directory} the directory of its function files?"

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
-use super::module_log;
 use crate::system::{files, xml};
 use crate::work::bundle::{Manifest, SCRIPTS_DIR, sha256};
 use crate::work::project::Project;
@@ -191,7 +190,9 @@ impl ServerConfig {
         if self.runs_modules {
             config["allow_experimental_webassembly_udf"] = true.into();
             if self.has_worker_files {
-                config["logger"]["levels"] = json!({ module_log::LOGGER: "trace" });
+                // Modules count their rows in the log, and a new file would start the counts again.
+                config["logger"]["level"] = "debug".into();
+                config["logger"]["size"] = "1000M".into();
             }
         }
         let mut files = vec![(CONFIG_FILE.into(), xml::document(&Root(config))?)];

@@ -1,8 +1,8 @@
-//! What modules write in the server's log: what they print, and at the level `trace` each block's rows.
+//! What modules write in the server's log: what they print, and at the level `debug` each block's rows.
 
 use std::collections::BTreeMap;
 
-pub const LOGGER: &str = "WasmUdf";
+const LOGGER: &str = "WasmUdf";
 
 /// Each function's name with a line that it printed.
 pub fn printed(log: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -11,7 +11,7 @@ pub fn printed(log: &str) -> impl Iterator<Item = (&str, &str)> {
 
 pub fn rows_sent(log: &str) -> BTreeMap<String, u64> {
     let mut counts = BTreeMap::new();
-    for (function, message) in messages(log, "Trace") {
+    for (function, message) in messages(log, "Debug") {
         if let Some(Ok(rows)) = message.strip_suffix(" rows").map(str::parse::<u64>) {
             *counts.entry(function.to_owned()).or_default() += rows;
         }

@@ -11,7 +11,6 @@ use super::config::{Layout, ServerConfig};
 use super::{module_log, registration, worker_files};
 use crate::system::wording;
 use crate::work::bundle::{Bundle, Wire, sql_function};
-use crate::work::sql;
 use crate::work::sql::client::Client;
 
 const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -43,8 +42,6 @@ pub struct Server {
     client: Client,
     config: ServerConfig,
     wire: Wire,
-    /// A `BINARY_build` of the first bundle.
-    build_function: String,
     swaps: AtomicU64,
     /// The SQL functions of the last bundle.
     created: Mutex<Vec<String>>,
@@ -63,7 +60,6 @@ impl Server {
             wire: Wire::for_server(&client.version()?),
             client,
             config,
-            build_function: bundle.manifest().binaries[0].build_function(),
             swaps: AtomicU64::new(0),
             created: Mutex::default(),
         };
@@ -100,13 +96,12 @@ impl Server {
         if !self.config.runs_modules {
             return Ok(None);
         }
-        // The server writes its log in the background, in order. So this call's line comes last.
+        // The server writes its log in the background, in order. So this query's line comes last.
         let id = format!(
             "end-of-log-{:016x}",
             getrandom::u64().map_err(anyhow::Error::msg)?
         );
-        let call = format!("SELECT {}(0)", sql::identifier(&self.build_function));
-        self.client.with("query_id", &id).execute(&call)?;
+        self.client.with("query_id", &id).execute("SELECT 1")?;
         let deadline = Instant::now() + LOG_TIMEOUT;
         loop {
             let log = self.log();
@@ -115,8 +110,7 @@ impl Server {
             }
             ensure!(
                 Instant::now() < deadline,
-                "the server does not log {} at the level trace",
-                module_log::LOGGER
+                "the server does not log at the level debug"
             );
             std::thread::sleep(Duration::from_millis(5));
         }

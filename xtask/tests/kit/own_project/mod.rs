@@ -5,7 +5,9 @@ mod dev;
 mod install;
 mod page;
 mod protobuf;
+mod symbols;
 mod tutorial;
+mod wasm;
 mod wheel;
 
 use std::env;
@@ -34,7 +36,7 @@ impl Home {
         let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
         let build_dir = scratch.join("own-project").join(test);
         fs::create_dir_all(&build_dir).unwrap();
-        for profile in ["debug", "release"] {
+        for profile in ["debug", "release", "udf-wasm"] {
             fs::create_dir_all(scratch.with_file_name(profile)).unwrap();
             if !build_dir.join(profile).is_symlink() {
                 symlink(Path::new("../../..").join(profile), build_dir.join(profile)).unwrap();

@@ -6,6 +6,8 @@ use crate::codec::{Answer, HEADER_BYTES, fast_header};
 
 /// Results of several streams are framed once they take this much.
 const SLICE_BYTES: usize = 1 << 20;
+/// A forecast leaves this much to the function.
+const HEADROOM_BYTES: usize = 12 << 20;
 
 pub(super) struct Results<'a> {
     answer: &'a mut Answer,
@@ -84,6 +86,10 @@ impl<'a> Results<'a> {
             len.min(later),
             len.min(later) / 4,
         ];
+        let is_large = len.saturating_add(later) > HEADROOM_BYTES;
+        let mut headroom = Vec::<u8>::new();
+        let _ = headroom.try_reserve_exact(if is_large { HEADROOM_BYTES } else { 0 });
+        let _headroom = std::hint::black_box(headroom);
         let mut is_granted = |wish: usize| {
             (self.framed)
                 .try_reserve_exact(wish.saturating_add(more))

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, Once};
 use crate::hosts::serving::{describe_panic, failure_line};
 
 const INFORMATION: u32 = 6;
-const TRACE: u32 = 8;
+const DEBUG: u32 = 7;
 const MAX_LINE_BYTES: usize = 4000;
 
 #[link(wasm_import_module = "env")]
@@ -76,7 +76,7 @@ pub(super) fn log_printed(is_last: bool) {
 
 /// Scenarios count rows by these lines.
 pub(super) fn log_rows(function: &str, rows: usize) {
-    log(TRACE, function, format!("{rows} rows").as_bytes());
+    log(DEBUG, function, format!("{rows} rows").as_bytes());
 }
 
 fn log(level: u32, function: &str, message: &[u8]) {

@@ -73,7 +73,10 @@ macro_rules! pointer_sized {
 
             #[inline]
             fn from_sql(value: $sql) -> Result<Self, Error> {
-                value.try_into().map_err(Error::new)
+                value.try_into().map_err(|_| {
+                    let (rust, sql) = (stringify!($rust), stringify!($sql));
+                    Error::new(format_args!("{value} doesn't fit {rust}, which has 32 bits in WASM: take {sql}"))
+                })
             }
         }
 
