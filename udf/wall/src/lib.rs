@@ -31,6 +31,7 @@ pub use bond::{Bond, BrickKind};
 pub use control_points::{ControlPointFault, ControlPointFaultKind};
 pub use fault::Fault;
 pub use layout::{Layout, PlacedBrick};
+pub use wire::check_size;
 
 use courses::Courses;
 use design::Design;
@@ -86,6 +87,14 @@ pub fn summarize(bytes: &[u8]) -> Result<Summary, Fault> {
 /// Fails for exactly the designs that [`summarize`] fails for, with less work.
 pub fn validate(bytes: &[u8]) -> Result<(), Fault> {
     parents::check_limit(&Design::decode(bytes)?)
+}
+
+/// The `id` and `parents` of [`summarize`], with less work.
+pub fn segment_parents(bytes: &[u8]) -> Result<(Vec<String>, Vec<Vec<usize>>), Fault> {
+    let design = Design::decode(bytes)?;
+    let parents = parents::find(&design)?;
+    let ids = design.segments.into_iter().map(|segment| segment.id);
+    Ok((ids.collect(), parents))
 }
 
 /// Each segment's id with the summed volume of its faces in cubic metres, in the design's order.

@@ -22,14 +22,19 @@ struct SegmentId {
     id: String,
 }
 
-pub(crate) fn decode(mut bytes: &[u8]) -> Result<WallDesign, Fault> {
-    if bytes.len() > limits::DESIGN_BYTES {
+/// Fails for a size that no valid design has, so that its bytes need not be read or copied.
+pub fn check_size(bytes: u64) -> Result<(), Fault> {
+    if bytes > limits::DESIGN_BYTES as u64 {
         return Err(Fault::of_design(format_args!(
-            "the design has {} bytes; the limit is {} MiB",
-            bytes.len(),
+            "the design has {bytes} bytes; the limit is {} MiB",
             limits::DESIGN_BYTES >> 20
         )));
     }
+    Ok(())
+}
+
+pub(crate) fn decode(mut bytes: &[u8]) -> Result<WallDesign, Fault> {
+    check_size(bytes.len() as u64)?;
     let mut design = WallDesign::default();
     while !bytes.is_empty() {
         let field = Field::take(&mut bytes)?;

@@ -8,7 +8,9 @@ use crate::designs::{brick, design, path, segment};
 /// The fault, on which all functions must agree.
 pub fn fault(bytes: &[u8]) -> Option<String> {
     let fault = wall::validate(bytes).err();
-    assert_eq!(wall::summarize(bytes).err(), fault);
+    let summarized = wall::summarize(bytes).map(|summary| (summary.id, summary.parents));
+    assert_eq!(wall::segment_parents(bytes), summarized);
+    assert_eq!(summarized.err(), fault);
     assert_eq!(wall::volumes(bytes).err(), fault);
     assert_eq!(wall::Layout::new(bytes).err(), fault);
     assert_eq!(wall::control_point_faults(bytes).err(), fault);
