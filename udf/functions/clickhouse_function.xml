@@ -66,6 +66,7 @@
         <return_type>Array(Tuple(number UInt64, course UInt32, face UInt32, brick_def String, kind String, is_cut Bool, centre Array(Float64), size Array(UInt32)))</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <checked_by>clickhouse_udf_self_check</checked_by>
         <send_chunk_header>1</send_chunk_header>
     </function>
     <function>
@@ -190,6 +191,20 @@
         <return_type>Tuple(result Array(Tuple(fault String, id String, other String)), version String)</return_type>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>1</deterministic>
+        <send_chunk_header>1</send_chunk_header>
+    </function>
+    <function>
+        <name>clickhouse_udf_self_check</name>
+        <type>executable</type>
+        <command>clickhouse-udf run clickhouse_udf_self_check --types 5abdb9dd --wire portable</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <argument>
+            <name>function</name>
+            <type>String</type>
+        </argument>
+        <return_type>String</return_type>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>0</deterministic>
         <send_chunk_header>1</send_chunk_header>
     </function>
 </functions>

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::runtime::{Runtime, WASM_TARGET};
-use super::{helpers, module};
+use super::helpers;
+use super::runtime::{MODULE_SUFFIX, Runtime, WASM_TARGET};
 
 /// The second adds aggregates, parameters and modules. A bundle without those is written as the first.
 const FORMAT_VERSION: u32 = 2;
@@ -191,12 +191,13 @@ impl Manifest {
         }
         let mut owners = std::collections::HashMap::new();
         for (name, binary) in &names {
-            match owners.insert(name, binary) {
-                None => {}
-                Some(other) if other == binary => {
-                    bail!("{binary} has two functions named {name}: rename one")
-                }
-                Some(other) => bail!("{other} and {binary} both have a function named {name}"),
+            if let Some(other) = owners.insert(name, binary) {
+                let is_alone = self.binaries.iter().filter(|it| it.name == *other).count() == 1;
+                ensure!(
+                    other != binary || !is_alone,
+                    "{binary} has two functions named {name}: rename one"
+                );
+                bail!("{other} and {binary} both have a function named {name}");
             }
         }
         Ok(())
@@ -206,7 +207,10 @@ impl Manifest {
 impl BinaryEntry {
     /// The file's name in `user_scripts`, or in `modules`.
     pub fn file_name(&self) -> String {
-        file_name(&self.name, &self.hash) + if self.is_module { module::SUFFIX } else { "" }
+        match self.is_module {
+            true => module_file_name(&self.name, &self.hash),
+            false => file_name(&self.name, &self.hash),
+        }
     }
 
     /// A module's has a name that no server would load.
@@ -224,6 +228,10 @@ impl BinaryEntry {
 
 pub fn file_name(binary: &str, hash: &str) -> String {
     format!("{binary}-{hash}")
+}
+
+pub fn module_file_name(binary: &str, hash: &str) -> String {
+    file_name(binary, hash) + MODULE_SUFFIX
 }
 
 pub fn xml_file_name(binary: &str) -> String {

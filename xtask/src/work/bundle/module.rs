@@ -4,9 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use prost::encoding::{decode_varint, encode_varint};
 
 use super::manifest::Function;
+use super::runtime::MODULE_SUFFIX;
 
 pub const MAGIC: &[u8] = b"\0asm\x01\0\0\0";
-pub const SUFFIX: &str = ".wasm";
 const EXPORT_SECTION: u8 = 7;
 /// ClickHouse refuses a module with more.
 const MOST_EXPORTS: usize = 511;
@@ -15,12 +15,12 @@ const HASH_MARKER: &[u8] = b"\0clickhouse-udf-hash\0";
 const DAMAGED: &str = "it is cut short, or not a WASM module";
 
 pub fn is_file(file: &str) -> bool {
-    file.ends_with(SUFFIX)
+    file.ends_with(MODULE_SUFFIX)
 }
 
 /// What the server calls the module of this file.
 pub fn name(file: &str) -> String {
-    file.trim_end_matches(SUFFIX).replace('-', "_")
+    file.trim_end_matches(MODULE_SUFFIX).replace('-', "_")
 }
 
 pub fn export(function: &str) -> String {

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+pub const MODULE_SUFFIX: &str = ".wasm";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

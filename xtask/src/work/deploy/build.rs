@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::work::bundle::declaration::{self, Declaration};
 use crate::work::bundle::sql_function::{self, SqlFunction};
-use crate::work::bundle::{Bundle, Wire, manifest, module, sha256};
+use crate::work::bundle::{Bundle, Wire, manifest, sha256};
 
 /// Function files by name, as in a node's config directory.
 pub type ConfigFiles = BTreeMap<String, String>;
@@ -112,13 +112,14 @@ impl Build {
         self.binaries
             .iter()
             .filter_map(|binary| {
-                let file = manifest::file_name(&binary.name, binary.hash.as_ref()?);
-                let suffix = if binary.is_module() {
-                    module::SUFFIX
-                } else {
-                    ""
+                let file_name = match binary.is_module() {
+                    true => manifest::module_file_name,
+                    false => manifest::file_name,
                 };
-                Some((file + suffix, binary.sha256.as_deref()?))
+                Some((
+                    file_name(&binary.name, binary.hash.as_ref()?),
+                    binary.sha256.as_deref()?,
+                ))
             })
             .collect()
     }

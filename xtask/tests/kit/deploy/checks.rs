@@ -164,7 +164,7 @@ fn bad_usage_and_settings_are_named() {
         .said("did you mean \"first\"?");
     project.run("status").exited(2).said("or pass --url");
     project
-        .run(&format!("status --url {url}"))
+        .run(&format!("status --url {url} --config-dir ."))
         .exited(2)
         .said("--scripts-dir");
 

@@ -108,10 +108,13 @@ fn a_damaged_binary_is_not_rolled_back_to_and_a_deploy_mends_it() {
     cluster.deploy(&second).exited(0);
     cluster.assert_serves(&second);
 
-    write(
-        cluster.nodes[0].functions_dir().join("sample_function.xml"),
-        "<functions><torn",
-    );
+    let xml = cluster.nodes[0].functions_dir().join("sample_function.xml");
+    write(&xml, "<functions><torn");
+    // The time that it has now may be the one that the last deploy gave it.
+    fs::File::open(xml)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
     cluster.sql("SYSTEM RELOAD FUNCTIONS");
     cluster
         .run("status all")
