@@ -6,6 +6,7 @@ with placed as (
         source('rotunda', 'brick_placements'),
         key=['wall_design_key', 'segment_id', 'brick_number'], version='version', deleted='deleted'
     ) }}
+    where {{ clickhouse_udf.dashboard_filter('wall_design_key') }}
     group by wall_design_key, segment_id
 ),
 
@@ -20,6 +21,7 @@ counted as (
     from {{ ref('wall_segments') }} as segments
     left join placed
         on segments.wall_design_key = placed.wall_design_key and segments.segment_id = placed.segment_id
+    where {{ clickhouse_udf.dashboard_filter('wall_design_key', 'segments.wall_design_key') }}
 ),
 
 designs as (

@@ -31,10 +31,13 @@ def main() -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         if "open" in request:
-            report = session.open(**request["open"])
+            reply = asdict(session.open(**request["open"]))
+        elif "graph" in request:
+            reply = session.graph()
         else:
-            report = session.run(request["run"])
-        print(json.dumps(asdict(report)), file=replies, flush=True)
+            reply = asdict(session.run(request["run"]))
+        # YAML has dates, which a node's `meta` may hold.
+        print(json.dumps(reply, default=str), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -79,9 +79,13 @@ def _finding(result: Any, manifest: Any) -> Finding:
     )
 
 
+def model_name(node: Any) -> str:
+    return str(node.search_name).replace(".v", "_v")
+
+
 def _relations(manifest: Any) -> list[Relation]:
     return [
-        Relation(node.search_name.replace(".v", "_v"), node.schema, node.alias)
+        Relation(model_name(node), node.schema, node.alias)
         for node in manifest.nodes.values()
         if node.resource_type in RELATION_TYPES and not node.is_ephemeral
     ]

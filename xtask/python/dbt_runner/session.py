@@ -11,6 +11,7 @@ from typing import Any
 
 import dbt.adapters.clickhouse.httpclient  # Loaded now, while the server starts.
 import dbt.task.build  # noqa: F401
+import graph
 from dbt.cli.main import cli, dbtRunner
 from dbt.clients.yaml_helper import load_yaml_text
 from dbt_common.exceptions import DbtBaseException
@@ -29,6 +30,7 @@ class Session:
         self._needs_packages = False
         # By the `--vars` they were parsed with. Running changes a manifest, so each run has a copy.
         self._manifests: dict[str, Any] = {}
+        self._last_manifest: Any = None
 
     def open(
         self, directory: str, profile: str | None, target: str, output: dict[str, Any]
@@ -84,7 +86,7 @@ class Session:
             if not parsed.success:
                 return describe(parsed)
             self._manifests[variables] = parsed.result
-        manifest = _fresh_copy(self._manifests[variables])
+        manifest = self._last_manifest = _fresh_copy(self._manifests[variables])
         if words[0] == "build":
             options.append("--no-write-json")
         errors: list[str] = []
@@ -95,6 +97,9 @@ class Session:
 
         outcome = dbtRunner(manifest, callbacks=[keep_error]).invoke([*words, *options])
         return describe(outcome, manifest, errors)
+
+    def graph(self) -> dict[str, Any]:
+        return graph.describe(self._last_manifest)
 
 
 def _fresh_copy(manifest: Any) -> Any:

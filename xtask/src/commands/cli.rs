@@ -33,6 +33,7 @@ enum Command {
     Deploy(commands::deploy::Deploy),
     Status(commands::status::Status),
     Rollback(commands::rollback::Rollback),
+    Superset(commands::superset::Superset),
 }
 
 impl Command {
@@ -50,6 +51,7 @@ impl Command {
             Self::Deploy(command) => command.run(&find_project(kit)?),
             Self::Status(command) => command.run(&find_project(kit)?),
             Self::Rollback(command) => command.run(&find_project(kit)?),
+            Self::Superset(command) => command.run(&find_project(kit)?),
         }
     }
 }

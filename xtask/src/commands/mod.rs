@@ -21,6 +21,7 @@ mod package;
 pub mod rollback;
 mod rollout;
 pub mod status;
+mod superset;
 mod target_args;
 pub mod test_dbt;
 pub mod test_sql;

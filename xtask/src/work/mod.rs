@@ -10,4 +10,5 @@ pub mod project;
 pub mod protos;
 pub mod scaffold;
 pub mod sql;
+pub mod superset;
 pub mod testing;

@@ -25,6 +25,7 @@ mod sql_tests;
 mod stand_ins;
 mod start_up;
 mod stored;
+mod superset;
 mod support;
 mod terminal;
 mod workflows;

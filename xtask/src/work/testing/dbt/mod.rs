@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod environment;
+pub mod graph;
 mod report;
 
 use std::fs::{self, File};
@@ -9,6 +10,7 @@ use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Seek, Seek
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 pub use environment::REQUIREMENTS;
@@ -23,7 +25,7 @@ use crate::work::sql::client::Client;
 
 pub const PROJECT_FILE: &str = "dbt_project.yml";
 const OUTPUT_FILE: &str = "output.log";
-const DEFAULT_SCHEMA: &str = "default";
+pub const DEFAULT_SCHEMA: &str = "default";
 const DEFAULT_TARGET: &str = "test";
 
 macro_rules! runner_files {
@@ -32,8 +34,19 @@ macro_rules! runner_files {
     };
 }
 
-const RUNNER: [(&str, &str); 4] =
-    runner_files!("__main__.py", "mirror.py", "report.py", "session.py");
+const RUNNER: [(&str, &str); 5] = runner_files!(
+    "__main__.py",
+    "graph.py",
+    "mirror.py",
+    "report.py",
+    "session.py"
+);
+
+/// What models see as `target.name` and `target.schema`.
+pub struct Target<'a> {
+    pub name: &'a str,
+    pub schema: &'a str,
+}
 
 /// A process that is loading dbt, which it can do while the functions build and the server starts.
 pub struct Runner {
@@ -86,13 +99,27 @@ impl Runner {
         })
     }
 
-    pub fn connect(mut self, project: &Project, client: &Client) -> Result<Dbt> {
+    /// With the target that the project's tests have.
+    pub fn connect(self, project: &Project, client: &Client) -> Result<Dbt> {
         let settings = &project.settings;
-        let schema = settings.dbt_schema.as_deref().unwrap_or(DEFAULT_SCHEMA);
-        let report = self.ask(&json!({ "open": {
+        let target = Target {
+            name: settings.dbt_target.as_deref().unwrap_or(DEFAULT_TARGET),
+            schema: settings.dbt_schema.as_deref().unwrap_or(DEFAULT_SCHEMA),
+        };
+        self.connect_as(project, client, &target)
+    }
+
+    pub fn connect_as(
+        mut self,
+        project: &Project,
+        client: &Client,
+        target: &Target<'_>,
+    ) -> Result<Dbt> {
+        let (settings, schema) = (&project.settings, target.schema);
+        let report: Report = self.ask(&json!({ "open": {
             "directory": project.dbt_dir(),
             "profile": settings.dbt_profile,
-            "target": settings.dbt_target.as_deref().unwrap_or(DEFAULT_TARGET),
+            "target": target.name,
             "output": {
                 "type": "clickhouse",
                 "driver": "http",
@@ -114,7 +141,7 @@ impl Runner {
         })
     }
 
-    fn ask(&mut self, request: &serde_json::Value) -> Result<Report> {
+    fn ask<T: DeserializeOwned>(&mut self, request: &serde_json::Value) -> Result<T> {
         let mut reply = String::new();
         let exchange =
             writeln!(self.requests, "{request}").and_then(|()| self.replies.read_line(&mut reply));
@@ -144,11 +171,16 @@ impl Dbt {
         }
         let mut output = fs::File::open(self.runner.scratch.path().join(OUTPUT_FILE))?;
         output.seek(SeekFrom::End(0))?;
-        let mut report = self.runner.ask(&json!({ "run": words }))?;
+        let mut report: Report = self.runner.ask(&json!({ "run": words }))?;
         let mut printed = Vec::new();
         output.read_to_end(&mut printed)?;
         report.note_unmatched(&String::from_utf8_lossy(&printed));
         Ok(report)
+    }
+
+    /// Only after a command that could parse the project.
+    pub fn graph(&mut self) -> Result<graph::Graph> {
+        self.runner.ask(&json!({ "graph": null }))
     }
 
     /// Where dbt writes artifacts, such as the catalog of `docs generate`.
