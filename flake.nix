@@ -28,28 +28,35 @@
       packages = eachSystem (
         pkgs: own:
         let
+          workspace = {
+            inherit version;
+            # Cargo reads every member.
+            src = only [
+              ./Cargo.lock
+              ./Cargo.toml
+              ./bench
+              ./udf
+              ./xtask
+            ];
+            cargoLock.lockFile = ./Cargo.lock;
+          };
           functionsFor =
             runtime:
-            pkgs.callPackage ./nix/functions.nix {
-              pname = "clickhouse-udf";
-              inherit version runtime;
-              inherit (own) kit;
-              # Cargo reads every member of the workspace.
-              src = only [
-                ./Cargo.lock
-                ./Cargo.toml
-                ./bench
-                ./udf
-                ./xtask
-              ];
-              cargoLock.lockFile = ./Cargo.lock;
-            };
+            pkgs.callPackage ./nix/functions.nix (
+              workspace
+              // {
+                pname = "clickhouse-udf";
+                inherit runtime;
+                inherit (own) kit;
+              }
+            );
         in
         {
           default = own.clickhouse-udf;
           kit = pkgs.callPackage ./nix/kit.nix { inherit version; };
           clickhouse-udf = functionsFor "process";
           clickhouse-udf-wasm = functionsFor "wasm";
+          wall-browser = pkgs.callPackage ./nix/browser.nix workspace;
         }
       );
 

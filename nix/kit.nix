@@ -29,7 +29,7 @@ rustPlatform.buildRustPackage {
 
   # Cargo drops the other members' packages from its lock file, and new projects need them.
   postPatch = ''
-    sed -i 's/^members = .*/members = ["udf\/build", "xtask"]/' Cargo.toml
+    sed -i -z 's/\nmembers = \[[^]]*\]/\nmembers = ["udf\/build", "xtask"]/' Cargo.toml
     cp --remove-destination Cargo.lock xtask/templates/tested.lock
   '';
 

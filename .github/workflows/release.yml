@@ -38,7 +38,7 @@ jobs:
           tar --create --gzip --sort name --owner 0 --group 0 --mode u+w \
             --file "dist/clickhouse-udf-$GITHUB_REF_NAME-$PROCESSOR-linux.tar.gz" \
             --directory result/share clickhouse-udf
-      # A module runs on every processor, so one job builds it.
+      # A module runs on every processor, so one job builds both.
       - name: Build, test and archive the module
         if: matrix.processor == 'x86_64'
         run: |
@@ -47,6 +47,12 @@ jobs:
           tar --create --gzip --sort name --owner 0 --group 0 --mode u+w \
             --file "dist/clickhouse-udf-$GITHUB_REF_NAME-wasm.tar.gz" \
             --directory result-wasm/share clickhouse-udf
+      - name: Build and archive the browser's module
+        if: matrix.processor == 'x86_64'
+        run: |
+          nix build .#wall-browser --out-link wall-browser --print-build-logs
+          tar --create --gzip --sort name --owner 0 --group 0 --mode u+w --dereference \
+            --file "dist/wall-browser-$GITHUB_REF_NAME.tar.gz" wall-browser
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: release-bundle-${{ matrix.processor }}

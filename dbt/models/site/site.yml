@@ -8,6 +8,7 @@ models:
     config: &beside_the_other_models
       schema: staging
       materialized: view
+      meta: {superset: {}}
     columns:
       - name: wall_design_key
         description: Identifies the design.

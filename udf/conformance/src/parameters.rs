@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub fn both_parameters<'p>(
     #[parameter] first: &'p str,
     _: u8,
-    #[parameter] second: &'p String,
+    #[parameter] second: &'p str,
 ) -> (&'p str, &'p str) {
     (first, second)
 }

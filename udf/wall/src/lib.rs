@@ -12,20 +12,8 @@ mod fault;
 mod layout;
 pub mod limits;
 mod parents;
+pub mod proto;
 mod wire;
-
-/// The messages of `wall_design.proto`.
-pub mod proto {
-    include!(concat!(env!("OUT_DIR"), "/wall.v1.rs"));
-
-    /// The rest of a [`WallDesign`]. It is apart because nothing in this field may keep a design
-    /// from decoding. The two encodings, one after the other, are the whole message.
-    #[derive(Clone, PartialEq, prost::Message)]
-    pub struct ControlPoints {
-        #[prost(message, repeated, tag = "4")]
-        pub control_points: Vec<ControlPoint>,
-    }
-}
 
 pub use bond::{Bond, BrickKind};
 pub use control_points::{ControlPointFault, ControlPointFaultKind};

@@ -28,5 +28,6 @@ mod stored;
 mod superset;
 mod support;
 mod terminal;
+mod wasm;
 mod workflows;
 mod xml_command;

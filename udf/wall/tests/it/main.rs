@@ -5,6 +5,7 @@ mod designs;
 mod examples;
 mod faces;
 mod faults;
+mod generated;
 mod layout;
 mod memory;
 mod parents;

@@ -23,7 +23,5 @@ mod runtimes;
 mod signatures;
 mod transports;
 mod wasm;
-#[path = "../wasm.rs"]
-mod wasm_temporary;
 mod way_back;
 mod wires;

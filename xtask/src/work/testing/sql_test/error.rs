@@ -5,7 +5,10 @@ use std::fmt;
 use anyhow::{Context, Result};
 use regex_lite::Regex;
 
-const FUNCTION_MESSAGE: &str = "Executable generates stderr:";
+const FUNCTION_MESSAGES: [&str; 2] = [
+    "Executable generates stderr:",
+    "WebAssembly UDF terminated with error:",
+];
 /// Where ClickHouse starts to repeat the query after a function's own message, which is free text.
 const ECHOES_AFTER_FUNCTION: [&str; 3] =
     [": while executing 'FUNCTION ", ": In scope ", "(in query: "];
@@ -60,8 +63,8 @@ impl fmt::Display for ExpectedError {
 
 /// The message without ClickHouse's copy of the query, in which any expected text might be found.
 pub fn reason(message: &str) -> String {
-    let (own, others) = message
-        .split_once(FUNCTION_MESSAGE)
+    let (own, others) = (FUNCTION_MESSAGES.iter())
+        .find_map(|mark| message.split_once(mark))
         .unwrap_or((message, ""));
     let first = |text: &str, marks: &[&str]| marks.iter().filter_map(|mark| text.find(mark)).min();
     let starts = [
@@ -101,5 +104,7 @@ mod tests {
             "Executable generates stderr: f: no order in scope 3. \
              (UNSUPPORTED_METHOD) (version 26.11.1.1)"
         );
+        let from_module = "WebAssembly UDF terminated with error: f: none in scope 3: In scope SELECT f('x'). (WASM_ERROR)";
+        assert!(reason(from_module).ends_with("f: none in scope 3. (WASM_ERROR)"));
     }
 }
