@@ -101,3 +101,19 @@ impl Sentence {
         self.0
     }
 }
+
+#[derive(Default)]
+pub struct Checksum([u8; 2]);
+
+#[udf(aggregate)]
+impl Checksum {
+    const LEN: usize = 2;
+
+    fn add(&mut self, bytes: [u8; Self::LEN]) {
+        self.0 = [self.0[0] ^ bytes[0], self.0[1] ^ bytes[1]];
+    }
+
+    fn finish(self) -> [u8; Self::LEN] {
+        self.0
+    }
+}

@@ -58,6 +58,7 @@ types::main_with_types!([
     aggregates::DistinctTexts,
     aggregates::NullCount,
     aggregates::Sentence,
+    aggregates::Checksum,
     parameters::steps_reversed,
     #[cfg(unix)]
     parameters::both_parameters,

@@ -5,7 +5,8 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Error, GenericParam, Ident, ImplItem, ItemImpl, LitStr, Result, ReturnType, Type, parse_quote,
+    Error, ExprPath, GenericParam, Ident, ImplItem, ItemImpl, LitStr, Result, ReturnType, Type,
+    parse_quote,
 };
 
 use crate::description::{self, Description, checked_type, sql_name};
@@ -301,6 +302,16 @@ impl VisitMut for SelfReplacer<'_> {
         match ty {
             Type::Path(path) if path.path.is_ident("Self") => *ty = self.0.clone(),
             _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    fn visit_expr_path_mut(&mut self, expression: &mut ExprPath) {
+        let (ty, segments) = (self.0, Vec::from_iter(&expression.path.segments));
+        match &segments[..] {
+            [first, constant] if first.ident == "Self" => {
+                *expression = parse_quote!(<#ty>::#constant)
+            }
+            _ => visit_mut::visit_expr_path_mut(self, expression),
         }
     }
 }

@@ -32,11 +32,7 @@ def serve(config: ServerConfig) -> None:
     }
     os.chdir(overlay.extend("config.xml", config.file, settings).parent)
     # Nobody types at that prompt, and nobody sees it.
-    if config.startup_queries:
-        # An INSERT would wait for more rows from a pipe.
-        _never_written, silent_input = os.openpty()
-    else:
-        silent_input, _never_written = os.pipe()
+    silent_input, _never_written = os.pipe()
     os.dup2(silent_input, 0)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 

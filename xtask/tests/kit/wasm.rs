@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use clickhouse_udf_kit::testing::{self, Bundle, DEFAULT_VERSION, TestServer};
+use clickhouse_udf_kit::testing::{self, Bundle, DEFAULT_VERSION, Setup, TestServer};
 
 use crate::deploy::builds::Release;
 use crate::support::{kit, repository, run, wall_binary, wall_module, write};
@@ -95,6 +95,20 @@ fn a_bundle_is_the_same_from_its_own_module_and_replaces_a_process() {
     assert!(
         out.join("clickhouse-udf_functions.sql").exists()
             && !out.join("clickhouse-udf_function.xml").exists()
+    );
+    let server = Setup::new(DEFAULT_VERSION).modules().start().unwrap();
+    for statement in fs::read_to_string(out.join("clickhouse-udf_functions.sql"))
+        .unwrap()
+        .split_terminator(";\n")
+    {
+        server.client().execute(statement).unwrap();
+    }
+    assert_eq!(
+        server
+            .client()
+            .text("SELECT clickhouse_udf_build(0)")
+            .unwrap(),
+        manifest.hash
     );
     package(&out.join(format!("modules/clickhouse-udf-{}.wasm", manifest.hash)));
     assert_eq!(Bundle::open(&out).unwrap().manifest(), &manifest);

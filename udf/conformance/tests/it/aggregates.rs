@@ -112,6 +112,11 @@ fn no_rows_and_only_nulls_give_the_default_state(client: &Client) {
 }
 
 fn the_array_form_takes_equally_long_arrays(client: &Client) {
+    gives(
+        client,
+        "hex(checksumArray(CAST(['ab', 'aa'] AS Array(FixedString(2)))))",
+        "0003",
+    );
     gives(client, "meanArray([1, NULL, 2]), meanArray([])", "1.5\t\\N");
     gives(client, "weighted_meanArray([1, 5, 9], [3, 1, NULL])", "2");
     gives(

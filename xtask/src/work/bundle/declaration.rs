@@ -118,11 +118,11 @@ impl Declaration {
                 u8::from(function.deterministic).to_string(),
             ),
         ];
-        let deadline = function.limit(DEADLINE);
         others.extend(LIMITS.iter().filter_map(|&(option, key)| {
-            let implied = deadline.filter(|_| option.ends_with("_timeout_ms"));
-            let number = function.limit(option).or(implied.map(|it| it + GRACE_MS))?;
-            Some((key.to_owned(), number.to_string()))
+            Some((
+                key.to_owned(),
+                function.effective_limit(option)?.to_string(),
+            ))
         }));
         others.extend(own_elements(function));
         let is_wasm = module::is_file(executable);
@@ -336,6 +336,14 @@ impl Declaration {
 }
 
 impl Function {
+    /// A deadline implies both timeouts.
+    pub(super) fn effective_limit(&self, option: &str) -> Option<u64> {
+        let deadline = self
+            .limit(DEADLINE)
+            .filter(|_| option.ends_with("_timeout_ms"));
+        self.limit(option).or(deadline.map(|it| it + GRACE_MS))
+    }
+
     /// Of an aggregate, that of its SQL function.
     pub fn signature(&self) -> String {
         let declaration = Declaration::new(self, &self.binary, Wire::Portable);

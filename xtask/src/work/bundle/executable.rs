@@ -90,7 +90,7 @@ fn description(bytes: &[u8]) -> Result<Description> {
     if let Some(check) = description.helpers.iter_mut().find(|it| it.name == name) {
         // It may take as long to build a state as a worker may.
         let timeouts = (description.functions.iter().filter(|it| it.is_checked))
-            .filter_map(|it| it.limit(READ_TIMEOUT).or(it.limit("deadline_ms")));
+            .filter_map(|it| it.effective_limit(READ_TIMEOUT));
         let longest = timeouts
             .max()
             .filter(|longest| *longest > DEFAULT_TIMEOUT_MS);

@@ -1,7 +1,6 @@
 //! A bundle's SQL for those who install it without the kit: as a script, and as a server's start-up queries.
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::json;
 
@@ -19,12 +18,11 @@ struct Config(serde_json::Value);
 pub fn statements(part: &Part) -> Result<Vec<String>> {
     let mut statements = Vec::new();
     if part.entry.is_module {
-        // As data, since a query's own text is limited to 256 KiB.
+        // A plain literal in VALUES is data, and so exempt from the 256 KiB of a query's own text.
         statements.push(format!(
-            "INSERT INTO system.webassembly_modules (name, code) SELECT name, base64Decode(code) \
-             FROM input('name String, code String') FORMAT Values ({}, '{}')",
+            "INSERT INTO system.webassembly_modules (name, code) VALUES ({}, {})",
             sql::string(&module::name(&part.entry.file_name())),
-            BASE64_STANDARD.encode(&part.executable)
+            literal(&part.executable)
         ));
         statements.push(part.declarations_note()?.create());
     }
@@ -34,6 +32,17 @@ pub fn statements(part: &Part) -> Result<Vec<String>> {
             .map(|function| function.create()),
     );
     Ok(statements)
+}
+
+fn literal(bytes: &[u8]) -> String {
+    let mut text = String::from("'");
+    for &byte in bytes {
+        match byte.is_ascii_alphanumeric() {
+            true => text.push(byte.into()),
+            false => text += &format!("\\x{byte:02x}"),
+        }
+    }
+    text + "'"
 }
 
 pub fn render(statements: &[String]) -> String {

@@ -20,7 +20,10 @@ pub fn oldest_use(node: &Node, config: &ConfigFiles) -> Result<Option<u64>> {
             .values()
             .flat_map(|xml| declaration::parse_or_nothing(xml));
         let declared = Vec::from_iter(declared);
-        let functions = Vec::from_iter(declared.iter().map(|function| function.name.clone()));
+        // A key that was made under WASM reaches a process through its bridge.
+        let processes = declared.iter().filter(|it| it.module_file().is_none());
+        let functions =
+            Vec::from_iter(processes.flat_map(|it| [it.name.clone(), it.bridge().name]));
         let callers = Callers::search_merge_trees(server, &functions)?;
         // ClickHouse takes no other function in a key.
         if let Some(grant) = callers.missing_grants.first()

@@ -140,9 +140,12 @@ impl<'a> Session<'a> {
     pub fn abandon(&mut self) -> Result<()> {
         self.patiently(|session| {
             let survey = &session.survey;
+            let mut deployment = survey.deployment.clone();
+            // It has the bridges that WASM leaves, however briefly that served.
+            deployment.is_noted |= session.may_have_switched && survey.after.has_module();
             match session.files_if_never_used() {
                 Some(files) => session.leave_no_trace(&files),
-                None => session.conclude(survey.deployment.clone(), &survey.before, &[]),
+                None => session.conclude(deployment, &survey.before, &[]),
             }
         })
     }
@@ -203,7 +206,14 @@ impl<'a> Session<'a> {
         let mut needless = Vec::new();
         for file in history.release_executables(&config, now, oldest_use) {
             let stays = match module::is_file(&file) {
-                true => !node.server.remove_module(&file)?,
+                true => match node.server.remove_module(&file) {
+                    // After a return to processes, the feature or the grant may be gone.
+                    Err(error) if !error.is::<NoAnswer>() => {
+                        notice::warning(format!("node {} keeps {file}: {error:#}", node.name));
+                        true
+                    }
+                    removed => !removed?,
+                },
                 false if node.reach().files => {
                     needless.push(file);
                     continue;

@@ -113,6 +113,14 @@ impl NodeStatus {
             }
         }
         self.build = build_of(&self.answers, &deployment);
+        let is_meant = |name: &String| match binaries.is_empty() {
+            true => name.ends_with(&helpers::build("")),
+            false => self.answers.iter().any(|(function, _)| function == name),
+        };
+        ensure!(
+            node.reach().files || !owners.loaded.iter().any(is_meant),
+            "it runs a process, which can't be checked without its scripts-dir and config-dir"
+        );
 
         let inspection = match inspection {
             Err(error) if error.is::<NoAnswer>() && self.build.is_some() => {

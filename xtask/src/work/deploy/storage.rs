@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::disk::{Edit, Inspection, Origin};
+use super::history::Deployment;
 use super::node::{Node, Reach};
 use super::note_lock::Holder;
 use super::notes::{self, HISTORY, Notes};
@@ -26,9 +27,16 @@ impl Node {
         let is_noted = known
             .iter()
             .any(|it| binaries.is_empty() || binaries.contains(it));
+        let is_meant =
+            |it: &&Deployment| binaries.is_empty() || !it.binaries().is_disjoint(binaries);
+        let mut current = deployments
+            .iter()
+            .filter(is_meant)
+            .filter_map(Deployment::current);
         let files = match self.disk.origin {
             Origin::Given => true,
-            Origin::Default => coming == Some(Runtime::Process) || !(is_wasm || is_noted),
+            Origin::Default if coming.is_some() => !is_wasm,
+            Origin::Default => !is_noted || current.any(|build| !build.has_module()),
             Origin::Unknown => false,
         };
         let notes = is_wasm || is_noted || !files;

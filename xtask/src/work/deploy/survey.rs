@@ -122,6 +122,13 @@ impl<'a> Visit<'a> {
                 .into_iter()
                 .map(|function| function.name),
         );
+        if deployment.is_noted {
+            let bridges = after.declarations().map(|function| function.bridge().name);
+            let taken = others.added();
+            let is_free =
+                |name: &String| !taken.contains(name) && !expected.functions.contains(name);
+            sql_names.extend(bridges.filter(is_free));
+        }
         if !sql_names.is_empty() {
             ensure_may_create(node, after.has_module())?;
         }

@@ -44,16 +44,20 @@ fn with_sql(survey: &Survey<'_>, present: &ConfigFiles, target: &Build) -> Resul
             .filter(|it| it.module_file().is_none()),
     );
     let mut wanted = target.sql_functions();
+    let keeps_bridge = |name: &String| {
+        is_ours(name) || survey.deployment.is_noted && survey.sql_names.contains(name)
+    };
     wanted.extend(
         executable
             .iter()
             .map(|it| it.bridge())
-            .filter(|it| is_ours(&it.name)),
+            .filter(|it| keeps_bridge(&it.name)),
     );
     let (early, late): (Vec<_>, Vec<_>) =
         (wanted.iter()).partition(|it| executable.is_empty() && !owners.loaded.contains(&it.name));
     let unwanted = (owners.in_sql.iter()).filter(|name| {
-        trial::has(name) || is_ours(name) && wanted.iter().all(|it| it.name != **name)
+        trial::real_name(name).is_some_and(|name| survey.sql_names.contains(name))
+            || is_ours(name) && wanted.iter().all(|it| it.name != **name)
     });
     let (in_the_way, unwanted): (Vec<_>, Vec<_>) = unwanted.partition(|name| {
         owners.loaded.contains(*name) || executable.iter().any(|it| it.name == **name)

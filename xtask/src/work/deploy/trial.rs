@@ -64,12 +64,10 @@ pub fn run(node: &Node, build: &Build, is_first: bool) -> Result<()> {
     })
 }
 
-/// Whether this is the name of a function in any run's trial.
-pub fn has(name: &str) -> bool {
-    let run = name
-        .strip_prefix(PREFIX)
-        .and_then(|rest| rest.split_once('_'));
-    run.is_some_and(|(run, _)| run.len() == 12 && hex::decode(run).is_ok())
+/// The function that this one stands for, if it is of any run's trial.
+pub fn real_name(name: &str) -> Option<&str> {
+    let (run, function) = name.strip_prefix(PREFIX)?.split_once('_')?;
+    (run.len() == 12 && hex::decode(run).is_ok()).then_some(function)
 }
 
 fn load_xml(

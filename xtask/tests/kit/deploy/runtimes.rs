@@ -90,6 +90,10 @@ fn views_and_history_outlast_changes_of_runtime() {
         .deploy(&Build::of(Release::Reshaped, BOTH))
         .exited(1))
     .said("used by default.of_process, default.of_wasm.");
+    (cluster.deploy_with(&Build::of(Release::Reshaped, BOTH), "--allow-breaking")).exited(0);
+    cluster.run("rollback all --allow-breaking").exited(0);
+    assert_answers("ExecutableUserDefined");
+    by_url("status").exited(1).said("it runs a process");
 }
 
 #[test]
@@ -123,4 +127,24 @@ fn a_change_that_was_cut_off_with_both_loaded_is_mended() {
             origin
         );
     }
+}
+
+#[test]
+#[ignore = "slow tier: needs the WASM target"]
+fn a_change_that_fails_is_undone_and_can_be_tried_again() {
+    let cluster = start();
+    let (process, wasm) = (
+        Build::new(Release::First),
+        Build::wasm(Release::First, &["sample"]),
+    );
+    cluster.deploy(&process).exited(0);
+    cluster.hook(r#"case "$*" in *" remove "*" sample_function.xml "*) exit 1 ;; esac"#);
+    cluster
+        .deploy_with(&wasm, "--wait 0")
+        .exited(1)
+        .said("n0 is back on what it had");
+    cluster.assert_serves(&process);
+    cluster.hook("");
+    cluster.deploy(&wasm).exited(0);
+    cluster.assert_serves(&wasm);
 }

@@ -57,8 +57,8 @@ fn unchanged_source_is_tested_deployed_and_reloaded() {
     fs::rename(home.path("saved"), home.path("inside/src/main.rs")).unwrap();
     dev.expect("+ thrice(number UInt64)");
     dev.send("SELECT 'thrice is ' || toString(thrice(21));\n")
-        .expect("thrice is 63")
-        .expect("[thrice] now");
+        .expect("[thrice] now")
+        .expect("thrice is 63");
     let names = "SELECT name FROM system.functions WHERE name IN ('twice', 'twice_wasm', 'file_size', 'thrice_wasm')";
     assert_eq!(dev.client().text(names).unwrap(), "thrice_wasm");
     dev.close_input().exited(0);
