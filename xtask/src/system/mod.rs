@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod files;
+pub mod http;
 pub mod interrupt;
 pub mod notice;
 pub mod process;

@@ -4,7 +4,6 @@ use super::declaration::Declaration;
 use super::manifest::Aggregate;
 use super::{helpers, module};
 use crate::work::sql;
-use crate::work::sql::type_name::TypeName;
 
 /// One more than a worker takes. Cut to this, a parameter reaches the worker, whose error names it.
 const PARAMETER_BYTES: usize = 120_001;
@@ -64,30 +63,6 @@ pub fn of<'a>(declarations: impl IntoIterator<Item = &'a Declaration>) -> Vec<Sq
 }
 
 impl Declaration {
-    /// The aggregate as SQL calls it, such as `mean(x Float64)`.
-    pub fn aggregate_signature(&self) -> Option<String> {
-        let aggregate = self.aggregate()?;
-        let arguments = self.argument.iter().map(|argument| {
-            let name = argument.name.clone().unwrap_or_default();
-            let mut item = TypeName::parse(&argument.r#type);
-            item = item.parameters.pop().unwrap_or(item);
-            if item.family == "Nullable" && !aggregate.optional.contains(&name) {
-                item = item.parameters.pop().unwrap_or(item);
-            }
-            format!("{name} {}", item.brief())
-        });
-        let inputs = self
-            .parameters()
-            .into_iter()
-            .map(str::to_owned)
-            .chain(arguments);
-        Some(format!(
-            "{}({})",
-            aggregate.name,
-            Vec::from_iter(inputs).join(", ")
-        ))
-    }
-
     /// The SQL function that collects a group, and calls this one on it.
     pub fn collecting(&self) -> Option<SqlFunction> {
         let aggregate = self.aggregate()?;

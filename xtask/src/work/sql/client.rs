@@ -8,7 +8,8 @@ use reqwest::Url;
 use reqwest::blocking::Body;
 use serde::de::DeserializeOwned;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::system::http;
+
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 const EXPECTED_URL: &str = "the server's URL must be like http://HOST:PORT or https://HOST:PORT";
 const EXCEPTION_HEADER: &str = "X-ClickHouse-Exception-Code";
@@ -67,24 +68,8 @@ impl Client {
             url.password().is_none() && !url.query_pairs().any(|(name, _)| name == "password"),
             "the server's URL must not hold a password"
         );
-        // Fails only when a provider is installed already.
-        #[allow(
-            deprecated,
-            reason = "the other provider is a large C library to compile"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http = reqwest::blocking::Client::builder()
-            .connect_timeout(CONNECT_TIMEOUT)
-            .redirect(reqwest::redirect::Policy::none())
-            // A server closes idle connections, which would fail the request that reuses one.
-            .pool_idle_timeout(Duration::from_secs(2));
-        if matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
-            http = http.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // Loading the system's certificates is slow, and fails where there are none.
-            http = http.tls_certs_only([]);
-        }
+        // A server closes idle connections, which would fail the request that reuses one.
+        let http = http::client_for(&url).pool_idle_timeout(Duration::from_secs(2));
         Ok(Self {
             http: http.build()?,
             url,

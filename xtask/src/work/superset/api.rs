@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::fields;
+use crate::system::http;
 
 pub const USER_VARIABLE: &str = "SUPERSET_USERNAME";
 pub const PASSWORD_VARIABLE: &str = "SUPERSET_PASSWORD";
@@ -60,7 +61,8 @@ impl Api {
         );
         let login = json!({ "username": user, "password": password, "provider": "db" });
         let mut api = Self {
-            http: http_client(&url)?,
+            // A build outlasts any idle connection.
+            http: http::client_for(&url).pool_max_idle_per_host(0).build()?,
             url,
             user: user.to_owned(),
             login: login.to_string(),
@@ -277,25 +279,6 @@ impl Api {
         };
         Err(Refusal { status, message }.into())
     }
-}
-
-fn http_client(url: &Url) -> Result<reqwest::blocking::Client> {
-    // Fails only when a provider is installed already.
-    #[allow(deprecated, reason = "the other provider is a large C library")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    // A redirect could take the password elsewhere. And a build outlasts any idle connection.
-    let builder = reqwest::blocking::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .pool_max_idle_per_host(0)
-        .connect_timeout(Duration::from_secs(10));
-    let builder = match url.host_str() {
-        Some("127.0.0.1" | "localhost" | "[::1]") => builder.no_proxy(),
-        _ => builder,
-    };
-    Ok(match url.scheme() {
-        "http" => builder.tls_certs_only([]).build()?,
-        _ => builder.build()?,
-    })
 }
 
 pub fn id(object: &Value) -> Result<u64> {

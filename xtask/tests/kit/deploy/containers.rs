@@ -144,7 +144,7 @@ fn through_each_mishap_the_reachable_nodes_end_on_one_working_build() {
     project
         .deploy(&second)
         .exited(1)
-        .said("node n0: no shell answered through `sh`");
+        .said("node n0: no answer from http://127.0.0.1:");
     project.run("status all").exited(1).said("n0  down");
     assert_serve(&nodes[1..], &first);
     nodes[0].resume();
