@@ -133,9 +133,10 @@ pub fn code_blocks(page: &str, language: &str) -> Vec<String> {
 pub fn follow(client: &Client, page: &str) {
     for line in code_blocks(page, "sql").concat().lines() {
         let (statement, row) = line.split_once(" -- ").unwrap_or((line, ""));
+        let password = format!("PASSWORD '{}'", client.password());
         let answer = client
             .with("default_format", "TabSeparatedRaw")
-            .text(statement)
+            .text(&statement.replace("PASSWORD '...'", &password))
             .expect(line);
         assert_eq!(answer.replace('\t', " "), row, "{line}");
     }
