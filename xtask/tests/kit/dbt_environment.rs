@@ -106,6 +106,7 @@ fn the_projects_own_dbt_runs_the_scenarios() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_wrong_environment_is_named_with_its_fault() {
     let project = Project::new();
     let refused = |command: &mut Command, chosen: &str, fault: &str| {

@@ -30,6 +30,7 @@ pub fn has_colour(output: &str) -> bool {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn only_a_terminal_without_no_color_gets_colour() {
     let directory = tempdir().unwrap();
     let no_docker = format!("unix://{}/absent.sock", directory.path().display());

@@ -128,6 +128,7 @@ fn rows_are_answered_before_the_block_is_done() {
 }
 
 #[test]
+#[ignore = "slow tier: sends a huge block"]
 fn memory_goes_back_after_a_huge_block() {
     let huge_string = block(1, &[("String", &string(&"a".repeat(64 * MIB)))]);
     let many_values = block(1, &[("UInt64", &64_000_u64.to_le_bytes())]);

@@ -71,6 +71,7 @@ fn millions_of_entries_spread_over_segments() {
 }
 
 #[test]
+#[ignore = "slow tier: a very large design"]
 fn millions_of_empty_control_points() {
     let bytes = b"\x22\0".repeat(8 << 20);
     let before = ALLOCATED.get();

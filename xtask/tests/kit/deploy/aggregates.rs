@@ -49,6 +49,7 @@ fn deploy_switch_and_roll_back(version: &str) {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn aggregates_are_deployed_switched_and_restored() {
     deploy_switch_and_roll_back(DEFAULT_VERSION);
 }

@@ -131,6 +131,7 @@ fn a_dry_run_and_a_repeat_change_nothing() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_skipped_node_differs_until_it_catches_up() {
     let cluster = Cluster::start(2);
     let [first, second] = [Release::First; 2].map(Build::new);
@@ -182,6 +183,7 @@ fn a_switch_is_seen_whatever_the_clocks_say() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn other_peoples_files_and_projects_are_left_alone() {
     let cluster = Cluster::start(1);
     let node = &cluster.nodes[0];
@@ -236,6 +238,7 @@ fn other_peoples_files_and_projects_are_left_alone() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn several_binaries_switch_as_one_build() {
     let cluster = Cluster::start(1);
     let both = ["sample", "sample-extra"];
@@ -301,6 +304,7 @@ fn an_install_by_hand_is_taken_over_and_can_be_returned_to() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_return_by_hand_to_a_kept_build_is_what_the_next_deploy_replaces() {
     let cluster = Cluster::start(1);
     let [first, second, third] = [Release::First; 3].map(Build::new);

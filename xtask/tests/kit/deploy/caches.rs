@@ -57,6 +57,7 @@ fn with_query_cache(directory: &std::path::Path) -> Cluster {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn no_cached_result_is_the_old_builds_not_even_that_of_a_query_in_flight() {
     let directory = tempfile::tempdir().unwrap();
     let cluster = with_query_cache(directory.path());

@@ -17,6 +17,7 @@ fn set(cluster: &Cluster, settings: &[&str], directory: &Path) {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_failed_deploy_leaves_nothing_in_a_wrong_directory_and_status_names_it() {
     let cluster = Cluster::start(1);
     let node = &cluster.nodes[0];

@@ -66,6 +66,7 @@ fn a_failed_switch_returns_the_switched_nodes() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_node_lost_in_its_switch_is_rolled_back_later() {
     let cluster = Cluster::start(2);
     let [oldest, first, second] = [Release::First; 3].map(Build::new);
@@ -89,6 +90,7 @@ fn a_node_lost_in_its_switch_is_rolled_back_later() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_damaged_binary_is_not_rolled_back_to_and_a_deploy_mends_it() {
     let cluster = Cluster::start(1);
     let scripts = cluster.nodes[0].scripts_dir();

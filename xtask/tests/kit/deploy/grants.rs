@@ -27,6 +27,7 @@ fn warnings(ran: &Ran) -> String {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn the_documented_grants_are_enough_and_each_missing_one_is_named() {
     let grant = |line: &str| line.split_once(" TO ").unwrap().0.to_owned();
     let documented = Vec::from_iter(

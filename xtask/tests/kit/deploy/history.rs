@@ -39,6 +39,7 @@ fn five_builds_stay_and_those_that_a_running_query_may_need() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_build_stays_while_a_tables_key_may_call_it() {
     let cluster = Cluster::start(1);
     let deterministic =

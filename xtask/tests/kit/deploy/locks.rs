@@ -95,6 +95,7 @@ fn a_lock_without_heartbeats_runs_out_and_its_owner_changes_nothing_more() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_crash_of_the_lock_holder_or_ctrl_c_frees_the_node() {
     let cluster = Cluster::start(1);
     let [first, second] = [Release::First; 2].map(Build::new);

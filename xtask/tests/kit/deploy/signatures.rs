@@ -112,6 +112,7 @@ fn check_new_fields(version: &str) {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn new_fields_are_allowed_with_a_note() {
     check_new_fields(testing::DEFAULT_VERSION);
 }

@@ -20,6 +20,7 @@ fn signalled(cluster: &Cluster, mut command: Command, signal: &str, step: &str) 
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn a_deploy_that_did_not_finish_is_all_that_is_undone() {
     let cluster = Cluster::start(1);
     let [first, second, third] = [Release::First; 3].map(Build::new);
@@ -74,6 +75,7 @@ fn a_deploy_that_did_not_finish_is_all_that_is_undone() {
 }
 
 #[test]
+#[ignore = "slow tier: many deploys"]
 fn no_node_goes_back_more_than_one_step() {
     let cluster = Cluster::start(1);
     let [first, second, third, by_hand] = [Release::First; 4].map(Build::new);

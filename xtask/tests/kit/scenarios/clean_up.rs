@@ -31,7 +31,7 @@ fn left_in(temporary: &Path) -> Vec<String> {
 }
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
+#[ignore = "slow tier: a long run of dbt, and reads /proc"]
 fn a_signal_in_mid_run_leaves_nothing() {
     let shop = Shop::new();
     shop.step(
@@ -65,7 +65,7 @@ fn a_signal_in_mid_run_leaves_nothing() {
 }
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
+#[ignore = "slow tier: a long run of dbt, and reads /proc"]
 fn keep_leaves_the_failed_scenario_to_query_and_then_remove() {
     let shop = Shop::new();
     let temporary = tempfile::tempdir().unwrap();

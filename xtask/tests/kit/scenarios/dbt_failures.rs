@@ -6,6 +6,7 @@ use super::shop::Shop;
 use crate::support::code_blocks;
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_failure_names_its_file_and_its_cause() {
     let shop = Shop::new();
     shop.write(

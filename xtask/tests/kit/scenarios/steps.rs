@@ -34,6 +34,7 @@ fn steps_build_on_each_other_and_scenarios_do_not() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn a_step_counts_the_rows_that_reach_a_function() {
     let shop = Shop::new();
     let counting = |scenario, limit| {

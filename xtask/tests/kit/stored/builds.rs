@@ -7,8 +7,10 @@ use super::notes::{self, Build, Hold, SIZE, TITLE};
 
 on_every_engine!(
     a_new_build_makes_results_stale,
-    a_declared_version_outlasts_unrelated_edits,
-    a_new_return_type_gets_new_storage,
+    a_new_return_type_gets_new_storage
+);
+on_every_engine!(
+    slow: a_declared_version_outlasts_unrelated_edits,
     a_missing_function_rejects_inserts_but_not_reads
 );
 

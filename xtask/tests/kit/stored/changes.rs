@@ -11,7 +11,7 @@ use super::notes::{self, CHANGED, Hold, SIZE, insert_notes};
 use crate::support::wait_until;
 
 on_every_engine!(
-    a_change_under_inserts_loses_nothing,
+    slow: a_change_under_inserts_loses_nothing,
     a_failed_change_leaves_the_old_model_working,
     an_empty_run_leaves_a_feed_on_the_real_table
 );

@@ -4,7 +4,7 @@ use super::notes::{self, CHANGED, ITEM, SIZE};
 use crate::support::wait_until;
 
 on_every_engine!(
-    a_run_repairs_what_was_replaced_under_its_name,
+    slow: a_run_repairs_what_was_replaced_under_its_name,
     query_settings_reach_the_feed,
     a_periodic_model_can_wait_for_another
 );

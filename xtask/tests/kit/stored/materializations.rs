@@ -3,7 +3,7 @@
 use super::Turn;
 use super::notes::{self, CHANGED, SIZE};
 
-on_every_engine!(a_change_of_materialization_leaves_nothing_running);
+on_every_engine!(slow: a_change_of_materialization_leaves_nothing_running);
 
 /// The materialized views and storage tables, without their digests.
 fn machinery(dbt: &Turn) -> Vec<String> {

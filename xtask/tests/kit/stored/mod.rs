@@ -2,9 +2,15 @@
 
 /// Makes tests of a `fn(&str)`: one on the default engine, and one in the slow tier on the others.
 macro_rules! on_every_engine {
-    ($($test:ident),+) => {$(
+    ($($test:ident),+) => {
+        on_every_engine!($(#[test] $test),+);
+    };
+    (slow: $($test:ident),+) => {
+        on_every_engine!($(#[test] #[ignore = "slow tier: a long run of dbt"] $test),+);
+    };
+    ($($(#[$attribute:meta])+ $test:ident),+) => {$(
         mod $test {
-            #[test]
+            $(#[$attribute])+
             fn on_the_default_engine() {
                 super::$test(clickhouse_udf_kit::testing::DEFAULT_VERSION);
             }

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::notes::{self, ITEM, SIZE, TITLE};
 use super::{STORED, Turn};
 
+on_every_engine!(rows_that_leave_the_source_leave_storage);
 on_every_engine!(
-    a_table_that_keeps_every_version_can_be_a_source,
-    rows_that_leave_the_source_leave_storage,
+    slow: a_table_that_keeps_every_version_can_be_a_source,
     each_engine_is_read_as_it_keeps_its_rows
 );
 

@@ -71,6 +71,7 @@ fn one_model_can_be_selected_and_its_deleted_scenario_fails_without_final() {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn readers_of_a_stored_summary_answer_as_the_docs_say_and_every_column_is_described() {
     let mut dbt = session(DEFAULT_VERSION);
     let fixture = repository().join("dbt/scenarios/lintel/01-saved/rotunda.wall_designs.jsonl");

@@ -76,6 +76,7 @@ fn export(save: impl Fn(&str) -> String) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "slow tier: a long run of dbt"]
 fn the_zip_has_productions_names_and_the_same_bytes_for_the_same_project() {
     let zip = export(str::to_owned);
     assert!(zip == export(|text| format!("\u{feff}{text}\n").replace('\n', "\r\n")));

@@ -13,7 +13,6 @@ use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-pub use environment::REQUIREMENTS;
 pub use report::{Relation, Report};
 
 use crate::system::files::{self, Scratch};
