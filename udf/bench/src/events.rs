@@ -66,6 +66,10 @@ impl Case {
         format!("floor_{}", self.decoder)
     }
 
+    pub fn floor_with_header(&self) -> String {
+        format!("floor_{}_in_header", self.decoder)
+    }
+
     /// For the wanted columns, from the messages in `source`.
     pub fn query(&self, function: &str, source: &str) -> String {
         self.select(&format!("{function}(x)"), source)

@@ -110,6 +110,7 @@ impl Arena {
         let command = shell_words::join(words.chain(case.wanted().map(|(name, ..)| name.as_str())));
         self.declare(
             &case.python(),
+            1,
             json!({
                 "command": format!("exec {command}"),
                 "execute_direct": 0,
@@ -133,22 +134,21 @@ impl Arena {
         let types: Vec<(String,)> = client.rows(&format!(
             "SELECT toTypeName({decoder}(x)) FROM input LIMIT 1"
         ))?;
-        self.declare(
-            &case.floor(),
-            json!({
-                "command": format!("floor {}", answer.display()),
-                "format": "Buffers",
-                "command_pipe_capacity": 128 << 10,
-                "return_type": types[0].0,
-            }),
-        )
+        let floor = json!({
+            "command": format!("floor {}", answer.display()),
+            "format": "Buffers",
+            "command_pipe_capacity": 128 << 10,
+            "return_type": types[0].0,
+        });
+        self.declare(&case.floor(), 1, floor.clone())?;
+        self.declare(&case.floor_with_header(), 2, floor)
     }
 
-    /// A pool that takes a `String`.
-    fn declare(&self, name: &str, mut function: Value) -> Result<()> {
+    /// A pool that takes so many `String`s.
+    fn declare(&self, name: &str, arguments: usize, mut function: Value) -> Result<()> {
         function["name"] = name.into();
         function["type"] = "executable_pool".into();
-        function["argument"] = json!({ "type": "String" });
+        function["argument"] = vec![json!({ "type": "String" }); arguments].into();
         let xml =
             quick_xml::se::to_string_with_root("functions", &json!({ "function": function }))?;
         fs::write(

@@ -10,9 +10,15 @@ use clickhouse_udf_kit::testing::Client;
 const SETTINGS: &str = include_str!("../../../contenders/decoder/clickhouse-udf.toml");
 const VERSIONS: u32 = 3;
 
-/// Each kind of table, with what follows `ENGINE =`. The server reads a MergeTree in far smaller blocks.
-pub const TABLES: [(&str, &str); 2] =
-    [("Memory", "Memory"), ("MergeTree", "MergeTree ORDER BY ()")];
+/// Each kind of table, with what follows `ENGINE =`. The server reads a MergeTree in far smaller blocks,
+/// of 8,192 rows by default. The floor needs whole thousands.
+pub const TABLES: [(&str, &str); 2] = [
+    (
+        "MergeTree",
+        "MergeTree ORDER BY () SETTINGS index_granularity = 8000",
+    ),
+    ("Memory", "Memory"),
+];
 
 /// The decoders' project, as it is after a pull.
 pub fn write_project(root: &Path) -> Result<()> {
@@ -28,9 +34,8 @@ pub fn write_project(root: &Path) -> Result<()> {
     Ok(fs::write(root.join("clickhouse-udf.toml"), SETTINGS)?)
 }
 
-/// Gives the queries that decode `input` with an id in front, and with a GUID in a Kafka header.
-/// `indexes` are in hex.
-pub fn load(client: &Client, case: &Case, indexes: &str, engine: &str) -> Result<[String; 2]> {
+/// Fills the table `framed` from `input`. `indexes` are in hex.
+pub fn load(client: &Client, indexes: &str, engine: &str) -> Result<()> {
     let id = format!("char(1 + cityHash64(x) % {VERSIONS})");
     let id_bytes = |first: &str, zeros: usize| {
         let start = first.to_owned() + &"00".repeat(zeros);
@@ -45,10 +50,19 @@ pub fn load(client: &Client, case: &Case, indexes: &str, engine: &str) -> Result
         // Else merges would run during the race.
         client.execute("OPTIMIZE TABLE framed FINAL")?;
     }
-    let decoder = case.decoder;
-    Ok([
+    Ok(())
+}
+
+/// The decoder's and then the floor's: with no framing, an id in front, and a GUID in a Kafka header.
+pub fn queries(case: &Case) -> [String; 6] {
+    let (decoder, floor) = (case.decoder, case.floor());
+    [
+        format!("{decoder}(x)"),
         format!("{decoder}_in_front(with_id)"),
         format!("{decoder}_in_header(x, header)"),
+        format!("{floor}(x)"),
+        format!("{floor}(with_id)"),
+        format!("{}(x, header)", case.floor_with_header()),
     ]
-    .map(|call| case.select(&call, "framed")))
+    .map(|call| case.select(&call, "framed"))
 }

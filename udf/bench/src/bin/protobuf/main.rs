@@ -26,7 +26,7 @@ const UNDER_LOAD: &str = "table: protobuf-load
 | --- | --: | --: | --: | --: |
 ";
 const FRAMING: &str = "table: framing
-| messages | table | no framing, ms | id in front, ms | ÷ no framing | GUID in a header, ms | ÷ no framing |
+| messages | table | no framing, ms | id in front ÷ no framing | the floor's | GUID in a header ÷ no framing | the floor's |
 | --- | --- | --: | --: | --: | --: | --: |
 ";
 
@@ -69,8 +69,8 @@ fn main() -> Result<()> {
         }
         if let Some(indexes) = case.indexes {
             for (table, engine) in framing::TABLES {
-                let framed = framing::load(&arena.loading_client(), &case, indexes, engine)?;
-                let cells = race_framings(&arena, &case, framed, rounds)?;
+                framing::load(&arena.loading_client(), indexes, engine)?;
+                let cells = race_framings(&arena, &case, rounds)?;
                 framing += &row(format!("{table} | {cells}"));
             }
         }
@@ -114,15 +114,24 @@ fn race_under_load(arena: &Arena, case: &Case, rounds: u32) -> Result<String> {
     ))
 }
 
-fn race_framings(arena: &Arena, case: &Case, framed: [String; 2], rounds: u32) -> Result<String> {
-    let [in_front, in_header] = framed;
-    let queries = [&case.query(case.decoder, "framed"), &in_front, &in_header];
-    arena.check_agreement(&queries)?;
-    let [bare, in_front, in_header] = times(arena, queries, 1, rounds * FRAMING_ROUNDS)?;
+fn race_framings(arena: &Arena, case: &Case, rounds: u32) -> Result<String> {
+    let queries = framing::queries(case);
+    let queries = queries.each_ref();
+    arena.check_agreement(&queries[..3])?;
+    let [
+        bare,
+        in_front,
+        in_header,
+        floor,
+        floor_in_front,
+        floor_in_header,
+    ] = times(arena, queries, 1, rounds * FRAMING_ROUNDS)?;
     Ok(format!(
-        "{bare:.0} | {in_front:.0} | {:.2} | {in_header:.0} | {:.2}",
+        "{bare:.0} | {:.2} | {:.2} | {:.2} | {:.2}",
         in_front / bare,
-        in_header / bare
+        floor_in_front / floor,
+        in_header / bare,
+        floor_in_header / floor
     ))
 }
 
