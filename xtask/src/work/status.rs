@@ -70,12 +70,18 @@ impl Status {
             status.problem = problem.map(|error| format!("{error:#}"));
             status
         });
-        let ok = nodes.iter().all(|node| node.problem.is_none()) && !differ(&nodes);
-        Self { ok, nodes }
+        let mut status = Self { ok: false, nodes };
+        status.ok = status.nodes.iter().all(|it| it.problem.is_none()) && !status.nodes_differ();
+        status
     }
 
+    /// By the servers' answers where they have any, since a build's name may come from the history.
     pub fn nodes_differ(&self) -> bool {
-        differ(&self.nodes)
+        let builds = self.nodes.iter().filter(|it| it.up).map(|node| {
+            let name = node.build.as_ref().filter(|_| node.answers.is_empty());
+            (&node.answers, name)
+        });
+        BTreeSet::from_iter(builds).len() > 1
     }
 }
 
@@ -83,10 +89,8 @@ impl NodeStatus {
     fn fill(&mut self, node: &Node, selection: &Selection) -> Result<()> {
         let functions = node.server.owners(&[])?;
         self.up = true;
-        let (added, home) = (
-            functions.added(),
-            selection.home(&functions, node.has_files())?,
-        );
+        let added = functions.added();
+        let home = selection.home(&functions, node.has_files())?;
         let contents = match node.read(home) {
             Ok(contents) => contents,
             // The server can say what it serves also when its files are out of reach.
@@ -102,15 +106,7 @@ impl NodeStatus {
         };
         let mut deployment = selection.find(&contents.history)?;
         if home == Home::Files && deployment == Deployment::default() {
-            // Modules that the server has lost leave nothing but their notes.
-            let noted = node.read(Home::Server);
-            let noted = noted.and_then(|it| selection.find(&it.history));
-            if functions
-                .loaded
-                .is_disjoint(&noted.iter().flat_map(build_functions).collect())
-            {
-                deployment = noted.unwrap_or_default();
-            }
+            deployment = of_lost_modules(node, selection, &functions).unwrap_or_default();
         }
         let binaries = &deployment.binaries() | &selection.0;
         let installed = binaries
@@ -127,26 +123,14 @@ impl NodeStatus {
         }
         self.ask(node, &binaries, &added, &deployment)?;
         self.describe(&deployment, &contents);
-        // A running deploy changes the files between two of these looks.
-        if contents.locked_by.is_none() && home == Home::Files {
-            ensure_directories_hold(node, &binaries, &contents, &functions.loaded)?;
-        }
         if home == Home::Files {
+            // A running deploy changes the files between two of these looks.
+            if contents.locked_by.is_none() {
+                ensure_directories_hold(node, &binaries, &contents, &functions.loaded)?;
+            }
             ensure_shared_functions_suit(node, &installed, &functions)?;
         }
-        let mut missing = installed.expected().functions;
-        missing.retain(|name| !added.contains(name));
-        if is_from_an_earlier_kit(&missing, &installed, &deployment) {
-            // The renewal of a view would need this kit's functions.
-            self.notes
-                .push("an earlier kit made its aggregates: deploy again".to_owned());
-        } else {
-            ensure!(missing.is_empty(), "not loaded: {}", missing.join(", "));
-            match stale_views(&node.server, &Vec::from_iter(installed.functions()))? {
-                Ok(views) => self.stale_views = views,
-                Err(note) => self.notes.push(note),
-            }
-        }
+        self.check_functions(node, &installed, &deployment, &added)?;
         self.ensure_has_build(&installed, &deployment)?;
         node.server.ensure_can_start(installed.declarations())
     }
@@ -195,6 +179,28 @@ impl NodeStatus {
             self.notes.push(format!(
                 "ClickHouse {version} can use the fast wire: deploy the same build again"
             ));
+        }
+        Ok(())
+    }
+
+    fn check_functions(
+        &mut self,
+        node: &Node,
+        installed: &Build,
+        deployment: &Deployment,
+        added: &BTreeSet<String>,
+    ) -> Result<()> {
+        let mut missing = installed.expected().functions;
+        missing.retain(|name| !added.contains(name));
+        if is_from_an_earlier_kit(&missing, installed, deployment) {
+            // The renewal of a view would need this kit's functions.
+            (self.notes).push("an earlier kit made its aggregates: deploy again".to_owned());
+            return Ok(());
+        }
+        ensure!(missing.is_empty(), "not loaded: {}", missing.join(", "));
+        match stale_views(&node.server, &Vec::from_iter(installed.functions()))? {
+            Ok(views) => self.stale_views = views,
+            Err(note) => self.notes.push(note),
         }
         Ok(())
     }
@@ -268,8 +274,13 @@ fn is_from_an_earlier_kit(missing: &[String], installed: &Build, deployment: &De
         && (deployment.current()).is_none_or(|it| it.sql_sha256 != installed.sql_digest())
 }
 
-fn build_functions(deployment: &Deployment) -> Vec<String> {
-    (deployment.binaries().iter().map(|it| helpers::build(it))).collect()
+/// Modules that the server has lost leave nothing but their notes.
+fn of_lost_modules(node: &Node, selection: &Selection, functions: &Owners) -> Option<Deployment> {
+    let noted = selection
+        .find(&node.read(Home::Server).ok()?.history)
+        .ok()?;
+    let is_process = |binary: &String| functions.loaded.contains(&helpers::build(binary));
+    (!noted.binaries().iter().any(is_process)).then_some(noted)
 }
 
 fn history(deployment: &Deployment) -> Vec<Entry> {
@@ -279,19 +290,6 @@ fn history(deployment: &Deployment) -> Vec<Entry> {
         deployed_by: build.deployed_by.clone(),
     };
     deployment.builds.iter().map(entry).collect()
-}
-
-/// By the servers' answers where they have any, since a build's name may come from the history.
-fn differ(nodes: &[NodeStatus]) -> bool {
-    let builds: BTreeSet<_> = (nodes.iter().filter(|node| node.up))
-        .map(|node| {
-            (
-                &node.answers,
-                node.build.as_ref().filter(|_| node.answers.is_empty()),
-            )
-        })
-        .collect();
-    builds.len() > 1
 }
 
 /// With several binaries a build has a hash of its own, which the history knows.

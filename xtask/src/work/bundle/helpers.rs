@@ -35,6 +35,12 @@ pub fn in_module(function: &str) -> String {
     format!("{function}_wasm")
 }
 
+/// `NAME`, if this is `NAME_wasm`.
+#[cfg(feature = "every-command")]
+pub fn front_of(function: &str) -> Option<&str> {
+    function.strip_suffix(&in_module(""))
+}
+
 fn in_snake_case(binary: &str) -> String {
     binary.replace('-', "_")
 }

@@ -30,7 +30,7 @@ pub fn apply(node: &Node, goal: &Goal, step: &Step) -> Result<()> {
             node.upload(*home, file, content)
         }
         Step::Try(build) => trial::run(node, build),
-        Step::DropFunction(name) if trial::real_name(name).is_some() => {
+        Step::DropFunction(name) if trial::is_function(name) => {
             tidying(node, name, server.execute(&sql_function::drop(name))).map(drop)
         }
         Step::DropFunction(name) => server.execute(&sql_function::drop(name)),

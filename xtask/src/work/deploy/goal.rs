@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::observe::{Wanted, homes_for};
 use super::way_back;
 use crate::work::bundle::{Bundle, module};
 use crate::work::node::build::Build;
-use crate::work::node::selection::{Selection, choices};
+use crate::work::node::selection::Selection;
 use crate::work::node::{Home, Homes, Node, on_each, operator};
 
 pub enum Goal {
@@ -68,62 +68,18 @@ impl Goal {
     pub(super) fn wanted(&self, nodes: &[(&Node, Homes)]) -> Result<Vec<Wanted>> {
         let members = on_each(nodes.iter().copied(), |node, _| node.member())?;
         let ids = BTreeSet::from_iter(members.into_iter().flatten().map(|it| it.id));
-        let mut wanted = self.builds(nodes)?;
+        let mut wanted = match self {
+            Self::Deploy(bundle) => on_each(nodes.iter().copied(), |node, _| {
+                let build = Build {
+                    deployed_at: Some(node.server.now_in_utc()?),
+                    deployed_by: Some(operator()),
+                    ..Build::of(bundle).on_wire(node.server.wire()?.0)
+                };
+                Ok(Wanted::deploy(build))
+            }),
+            Self::Rollback { selection, to } => way_back::wanted(nodes, selection, to.as_deref()),
+        }?;
         (wanted.iter_mut()).for_each(|it| it.members.clone_from(&ids));
         Ok(wanted)
-    }
-
-    fn builds(&self, nodes: &[(&Node, Homes)]) -> Result<Vec<Wanted>> {
-        let (selection, to) = match self {
-            Self::Rollback { selection, to } => (selection, to.as_deref()),
-            Self::Deploy(bundle) => {
-                return on_each(nodes.iter().copied(), |node, _| {
-                    let build = Build {
-                        deployed_at: Some(node.server.now_in_utc()?),
-                        deployed_by: Some(operator()),
-                        ..Build::of(bundle).on_wire(node.server.wire()?.0)
-                    };
-                    Ok(Wanted::deploy(build))
-                });
-            }
-        };
-        let found = on_each(nodes.iter().copied(), |node, homes| {
-            let contents = node.read(homes.own)?;
-            if contents.lacks_scripts_dir {
-                bail!("there is no directory {}", node.disk()?.scripts_dir);
-            }
-            let deployment = selection.find(&contents.history)?;
-            ensure!(
-                deployment.current().is_some(),
-                "it has no finished deploy of {} to roll back{}",
-                match selection.0.is_empty() {
-                    true => "anything".to_owned(),
-                    false => Vec::from_iter(selection.0.iter().cloned()).join(" or "),
-                },
-                choices(&contents.history)
-            );
-            Ok((deployment, contents))
-        })?;
-        let hash = way_back::hash(&found, to)?;
-        let deployments = nodes
-            .iter()
-            .zip(&found)
-            .map(|(node, found)| (node.0, &found.0));
-        on_each(deployments, |node, deployment| {
-            let kept = deployment.builds.iter().find(|build| build.hash == hash);
-            let build = kept.cloned().with_context(|| {
-                let cause = match deployment.has_only_one_build() {
-                    true => ", since it has had only its current one",
-                    false => "",
-                };
-                format!(
-                    "it does not keep build {hash}{cause}: deploy that bundle, or --skip the node"
-                )
-            })?;
-            Ok(Wanted::rollback(
-                build.on_wire(node.server.wire()?.0),
-                deployment,
-            ))
-        })
     }
 }

@@ -9,6 +9,7 @@ mod checks;
 mod goal;
 mod node_run;
 mod observe;
+mod ownership;
 mod plan;
 mod rollout;
 mod trial;

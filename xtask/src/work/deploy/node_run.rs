@@ -11,9 +11,10 @@ use super::goal::Goal;
 use super::observe::{Observed, Wanted, observe};
 use super::plan::{self, Phase, Shared, Step};
 use crate::system::notice;
+use crate::work::bundle::sql_function;
 use crate::work::node::{Homes, Lock, Node};
 use crate::work::remote::NoAnswer;
-use crate::work::remote::caches::{self, Caches};
+use crate::work::remote::caches::Caches;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
@@ -74,9 +75,9 @@ impl<'a> NodeRun<'a> {
     /// Of the builds that queries may be running on, under every name that calls one.
     pub fn deterministic_functions(&self) -> Vec<String> {
         let live = self.observed.live_build();
-        let recorded = (self.observed.homes()).flat_map(|it| it.deployment.live_builds());
-        let builds = recorded.chain([&live, &self.wanted.build]);
-        caches::cacheable(builds.flat_map(|it| it.declarations()))
+        let builds = (self.observed.recorded_builds()).chain([&live, &self.wanted.build]);
+        let declarations = builds.flat_map(|it| it.declarations());
+        sql_function::callable_names(declarations.filter(|it| it.function.deterministic))
     }
 
     pub fn apply_phase(&mut self, phase: Phase) -> Result<()> {

@@ -6,14 +6,13 @@ use anyhow::Result;
 
 use super::trial;
 use crate::work::bundle::sql_function::shape::{self, Recorded};
-use crate::work::bundle::{helpers, module, sql_function};
+use crate::work::bundle::{helpers, module};
 use crate::work::engine::registration::{Made, Owners};
 use crate::work::node::build::{Binary, Build};
 use crate::work::node::history::Deployment;
-use crate::work::node::members::Member;
+use crate::work::node::members::{self, Enrolled, Member};
 use crate::work::node::{Contents, Home, Homes, Node};
 use crate::work::remote::NoAnswer;
-use crate::work::sql::calls::calls;
 
 /// What a node is to serve.
 pub struct Wanted {
@@ -93,7 +92,8 @@ pub fn changes_runtime(functions: &Owners, build: &Build) -> bool {
         .any(|name| !is_process || is_loaded(name))
 }
 
-fn is_in_module(functions: &Owners, name: &str, binaries: &BTreeSet<String>) -> bool {
+/// Whether this is a function in a module of one of these binaries.
+pub fn is_in_module(functions: &Owners, name: &str, binaries: &BTreeSet<String>) -> bool {
     matches!(
         functions.in_sql.get(name),
         Some(Made::Wasm { module }) if binaries.iter().any(|it| module::is_of(module, it))
@@ -165,6 +165,16 @@ impl Observed {
         self.left.as_ref().unwrap_or(&self.own)
     }
 
+    /// The deployment's binaries, in either home.
+    pub fn installed(&self) -> impl Iterator<Item = &Binary> {
+        self.homes().flat_map(InHome::installed)
+    }
+
+    /// Those that the node may be serving, by the history of either home.
+    pub fn recorded_builds(&self) -> impl Iterator<Item = &Build> {
+        self.homes().flat_map(|it| it.deployment.live_builds())
+    }
+
     /// What is installed, with the server's answers.
     pub fn live_build(&self) -> Build {
         let answering = |binary: &Binary| Binary {
@@ -187,13 +197,23 @@ impl Observed {
         deployment
     }
 
-    /// The deployment's executable functions that the server has loaded.
-    pub fn own_executable_functions(&self) -> BTreeSet<String> {
-        let files = self.files().into_iter();
-        let declared = files
-            .flat_map(InHome::installed)
-            .flat_map(|it| &it.declarations);
-        &declared.map(|it| it.function.name.clone()).collect() & &self.functions.loaded
+    /// The deployment's enrolments, of every node. None where functions are not shared.
+    pub fn enrolled(&self) -> impl Iterator<Item = Enrolled<'_>> {
+        let all = members::enrolled(&self.functions);
+        all.filter(|it| self.member.is_some() && self.own.binaries.contains(it.binary))
+    }
+
+    /// Those of the nodes that the run leaves out.
+    pub fn left_out(&self, wanted: &Wanted) -> impl Iterator<Item = Enrolled<'_>> {
+        (self.enrolled()).filter(|it| !wanted.members.contains(it.id))
+    }
+
+    /// The shared functions that those nodes still need.
+    pub fn served_elsewhere(&self, wanted: &Wanted) -> BTreeSet<String> {
+        let left_out = self.left_out(wanted);
+        left_out
+            .flat_map(|it| it.enrolment.serves.into_keys())
+            .collect()
     }
 
     /// The shapes that the nodes have on record, by name. None where functions are not shared.
@@ -204,60 +224,5 @@ impl Observed {
             Some((shape, Recorded::read(made.statement()?)?))
         });
         shapes.collect()
-    }
-
-    /// The server's SQL functions that this run may replace or drop, each before those that it calls.
-    ///
-    /// A name alone is not enough, since a note can claim any: the function must be of the kit's making.
-    pub fn own_sql_functions(&self, wanted: &Wanted) -> Vec<String> {
-        let recorded = self.homes().flat_map(|it| it.deployment.live_builds());
-        let binaries = (recorded.chain([&wanted.build]).flat_map(|it| &it.binaries))
-            .chain(self.homes().flat_map(InHome::installed));
-        let declarations = Vec::from_iter(binaries.flat_map(|it| &it.declarations));
-        let in_sql = sql_function::of(declarations.iter().copied()).into_iter();
-        let mut known = BTreeSet::from_iter(in_sql.map(|it| it.name));
-        let declared = declarations.iter().map(|it| it.function.name.clone());
-        known.extend(declared.clone().map(|it| helpers::in_module(&it)));
-        let mut callees = &known | &declared.collect();
-        // A node that has joined since knows the deployment's shared functions only by their records.
-        for (name, recorded) in self.shapes() {
-            if self.own.binaries.contains(recorded.binary) {
-                known.extend(shape::function_names(name));
-                callees.extend(shape::callees(name));
-            }
-        }
-        let is_generated = |statement: &str| {
-            sql_function::seems_generated(statement)
-                && calls(statement)
-                    .iter()
-                    .any(|it| callees.contains(&it.function))
-        };
-
-        let binaries = BTreeSet::from_iter(self.homes().flat_map(|it| it.binaries.clone()));
-        let is_in_module = |name: &str| is_in_module(&self.functions, name, &binaries);
-        let (mut outer, mut fronts, mut in_modules) = (Vec::new(), Vec::new(), Vec::new());
-        for (name, made) in &self.functions.in_sql {
-            let (list, is_own) = match (made, trial::real_name(name)) {
-                (Made::Wasm { module }, _) => {
-                    // With no function in front it is nobody else's, whichever of the kit's modules it is of.
-                    let front = name.strip_suffix(&helpers::in_module("")).unwrap_or(name);
-                    let is_left_over = known.contains(name)
-                        && module::stem(module).is_some()
-                        && !self.functions.in_sql.contains_key(front);
-                    (&mut in_modules, is_left_over || is_in_module(name))
-                }
-                _ if is_in_module(&helpers::in_module(name)) => (&mut fronts, true),
-                (_, Some(real_name)) => (&mut outer, known.contains(real_name)),
-                (Made::Lambda { statement }, _) => {
-                    (&mut outer, known.contains(name) && is_generated(statement))
-                }
-            };
-            list.extend(is_own.then_some(name));
-        }
-        [outer, fronts, in_modules]
-            .concat()
-            .into_iter()
-            .cloned()
-            .collect()
     }
 }

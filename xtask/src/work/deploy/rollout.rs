@@ -137,14 +137,17 @@ impl<'a> Rollout<'a> {
                 false => &dependants,
             }
         );
-        let downtime = |it: &NodeRun<'_>| plan::downtime(&it.observed, &it.wanted);
-        if let Some(cause) = self.runs.iter().find_map(downtime) {
-            let nodes = self.runs.iter().filter(|it| downtime(it).is_some());
+        let downtimes = Vec::from_iter(
+            self.runs
+                .iter()
+                .filter_map(|it| Some((&it.node.name, plan::downtime(&it.observed, &it.wanted)?))),
+        );
+        if let Some((_, cause)) = downtimes.first() {
             ensure!(
                 self.options.allows_downtime,
                 "this {cause} on {}, which fails the queries that start meanwhile. \
                  Pass --allow-downtime to go on",
-                listed(nodes.map(|it| &it.node.name))
+                listed(downtimes.iter().map(|it| it.0))
             );
         }
         let unknown = (self.runs.iter()).filter_map(|it| Some(it.shared()?.of_unknown_shape()));

@@ -31,6 +31,10 @@ pub fn real_name(name: &str) -> Option<&str> {
     (run.len() == 12 && hex::decode(run).is_ok()).then_some(function)
 }
 
+pub fn is_function(name: &str) -> bool {
+    real_name(name).is_some()
+}
+
 /// Its function files stay for the switch to remove.
 pub fn run(node: &Node, build: &Build) -> Result<()> {
     // New names on each run: a function that fails to reload keeps its old definition. They differ

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::work::node::Contents;
+use super::observe::Wanted;
 use crate::work::node::history::Deployment;
+use crate::work::node::selection::{Selection, choices};
+use crate::work::node::{Contents, Home, Homes, Node, on_each};
 
 /// What one node knows.
 struct WayBack<'a> {
@@ -22,6 +24,49 @@ enum Evidence {
     /// A deploy ended before it changed the node, or someone installed a build by hand.
     OffRecord,
     Attempt,
+}
+
+/// The build that each node has kept under the one hash.
+pub fn wanted(
+    nodes: &[(&Node, Homes)],
+    selection: &Selection,
+    to: Option<&str>,
+) -> Result<Vec<Wanted>> {
+    let found = on_each(nodes.iter().copied(), |node, homes| {
+        deployed(node, homes.own, selection)
+    })?;
+    let hash = hash(&found, to)?;
+    let deployments = std::iter::zip(nodes, &found).map(|(node, found)| (node.0, &found.0));
+    on_each(deployments, |node, deployment| {
+        let kept = deployment.builds.iter().find(|build| build.hash == hash);
+        let cause = match deployment.has_only_one_build() {
+            true => ", since it has had only its current one",
+            false => "",
+        };
+        let build = kept.cloned().with_context(|| {
+            format!("it does not keep build {hash}{cause}: deploy that bundle, or --skip the node")
+        })?;
+        let build = build.on_wire(node.server.wire()?.0);
+        Ok(Wanted::rollback(build, deployment))
+    })
+}
+
+fn deployed(node: &Node, home: Home, selection: &Selection) -> Result<(Deployment, Contents)> {
+    let contents = node.read(home)?;
+    if contents.lacks_scripts_dir {
+        bail!("there is no directory {}", node.disk()?.scripts_dir);
+    }
+    let deployment = selection.find(&contents.history)?;
+    let meant = match selection.0.is_empty() {
+        true => "anything".to_owned(),
+        false => Vec::from_iter(selection.0.iter().cloned()).join(" or "),
+    };
+    ensure!(
+        deployment.current().is_some(),
+        "it has no finished deploy of {meant} to roll back{}",
+        choices(&contents.history)
+    );
+    Ok((deployment, contents))
 }
 
 /// One hash for all the nodes. `to` is the start of one.

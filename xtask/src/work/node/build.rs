@@ -83,6 +83,10 @@ impl Build {
         (!statements.is_empty()).then(|| sha256(statements.as_bytes()))
     }
 
+    pub fn declares(&self, function: &str) -> bool {
+        self.binaries.iter().any(|it| it.declares(function))
+    }
+
     pub fn uses(&self, host: Host) -> bool {
         self.declarations().any(|it| it.host == host)
     }

@@ -27,9 +27,8 @@ impl Selection {
         };
         let is_process = functions.loaded.iter().any(|name| is_meant(name));
         let is_module = functions.in_sql.iter().any(|(name, made)| {
-            let front = name.strip_suffix(&helpers::in_module(""));
-            matches!(made, Made::Wasm { .. })
-                && front.is_some_and(|name| is_meant(name) && !functions.loaded.contains(name))
+            let is_live = |front| is_meant(front) && !functions.loaded.contains(front);
+            matches!(made, Made::Wasm { .. }) && helpers::front_of(name).is_some_and(is_live)
         });
         match (is_process, is_module, has_files) {
             (true, true, true) => {

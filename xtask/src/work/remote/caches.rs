@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::callers::Callers;
 use super::server::Server;
 use crate::system::notice;
-use crate::work::bundle::{Declaration, sql_function};
 use crate::work::sql::calls::mentions;
 use crate::work::sql::code::Code;
 
@@ -140,19 +139,6 @@ impl Caches {
         }
         Ok(())
     }
-}
-
-/// Those that are deterministic, and the SQL functions that come with them.
-pub fn cacheable<'a>(declarations: impl Iterator<Item = &'a Declaration>) -> Vec<String> {
-    let declared = Vec::from_iter(declarations.filter(|it| it.function.deterministic));
-    let in_sql = sql_function::of(declared.iter().copied())
-        .into_iter()
-        .map(|it| it.name);
-    declared
-        .iter()
-        .map(|it| it.function.name.clone())
-        .chain(in_sql)
-        .collect()
 }
 
 /// Each one's id, and its text with its settings, some of which hold SQL.

@@ -77,6 +77,15 @@ pub fn of<'a>(declarations: impl IntoIterator<Item = &'a Declaration>) -> Vec<Sq
     groups.flat_map(|(_, functions)| functions).collect()
 }
 
+/// Every name by which SQL can call these: their own, and those of their SQL functions.
+#[cfg(feature = "every-command")]
+pub fn callable_names<'a>(declarations: impl IntoIterator<Item = &'a Declaration>) -> Vec<String> {
+    let declarations = Vec::from_iter(declarations);
+    let declared = Vec::from_iter(declarations.iter().map(|it| it.function.name.clone()));
+    let in_sql = of(declarations).into_iter().map(|it| it.name);
+    declared.into_iter().chain(in_sql).collect()
+}
+
 fn by_declaration<'a>(
     declarations: impl IntoIterator<Item = &'a Declaration>,
 ) -> Vec<(&'a Declaration, Vec<SqlFunction>)> {

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use crate::work::bundle::manifest::xml_file_name;
 use crate::work::bundle::sql_function;
 use crate::work::deploy::observe::{InHome, Observed, Wanted, changes_runtime};
+use crate::work::deploy::ownership::own_sql_functions;
 use crate::work::node::build::Binary;
 
 pub fn ensure_names_are_free(observed: &Observed, wanted: &Wanted, config_dir: &str) -> Result<()> {
@@ -23,7 +24,7 @@ pub fn ensure_names_are_free(observed: &Observed, wanted: &Wanted, config_dir: &
     if observed.member.is_some() {
         ensure_shared_names_are_free(observed, wanted)?;
     }
-    let owned = BTreeSet::from_iter(observed.own_sql_functions(wanted));
+    let owned = BTreeSet::from_iter(own_sql_functions(observed, wanted));
     if let Some(name) =
         (names.iter()).find(|it| functions.in_sql.contains_key(*it) && !owned.contains(*it))
     {
@@ -34,8 +35,9 @@ pub fn ensure_names_are_free(observed: &Observed, wanted: &Wanted, config_dir: &
             ensure_shares_no_name(files, other, wanted, config_dir)?;
         }
     }
-    let foreign = &functions.loaded - &observed.own_executable_functions();
-    if let Some(name) = names.iter().find(|name| foreign.contains(*name)) {
+    let own_files = Vec::from_iter(observed.files().into_iter().flat_map(InHome::installed));
+    let mut loaded = names.iter().filter(|it| functions.loaded.contains(*it));
+    if let Some(name) = loaded.find(|name| !own_files.iter().any(|it| it.declares(name))) {
         bail!(
             "the server has loaded {name} from another file: is {config_dir} the directory of its function files?"
         );
@@ -58,9 +60,8 @@ fn ensure_shared_names_are_free(observed: &Observed, wanted: &Wanted) -> Result<
             );
         }
         // A server drops no function while it has loaded one of that name.
-        let is_executable = wanted.build.functions().any(|it| it.name == *name);
         ensure!(
-            !is_executable || !functions.loaded.contains(name),
+            !wanted.build.declares(name) || !functions.loaded.contains(name),
             "the shared SQL function {name} hides the executable one: drop it on a node that has not loaded that"
         );
     }
@@ -74,10 +75,7 @@ fn ensure_shares_no_name(
     config_dir: &str,
 ) -> Result<()> {
     for own in &wanted.build.binaries {
-        let in_sql = sql_function::of(&own.declarations)
-            .into_iter()
-            .map(|it| it.name);
-        let mut names = (own.declarations.iter().map(|it| it.function.name.clone())).chain(in_sql);
+        let mut names = sql_function::callable_names(&own.declarations).into_iter();
         let Some(taken) = names.find(|it| other.declares(it)) else {
             continue;
         };

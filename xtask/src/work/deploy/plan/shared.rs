@@ -6,12 +6,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Step, to_create, to_drop};
+use super::step::Step;
+use super::switch::{to_create, to_drop};
 use crate::work::bundle::sql_function;
 use crate::work::bundle::sql_function::shape::{self, Shape};
 use crate::work::deploy::observe::{Observed, Wanted};
+use crate::work::deploy::ownership::own_sql_functions;
 use crate::work::deploy::trial;
-use crate::work::node::members::{self, Enrolled, Member};
+use crate::work::node::members::{Enrolled, Member};
 
 pub struct Shared<'a> {
     observed: &'a Observed,
@@ -37,14 +39,9 @@ impl<'a> Shared<'a> {
         let recorded = observed.shapes().into_iter();
         present.extend(recorded.map(|(name, it)| (name.to_owned(), it.digest.to_owned())));
 
-        let (mut own, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        let enrolled = members::enrolled(&observed.functions);
-        for it in enrolled.filter(|it| observed.own.binaries.contains(it.binary)) {
-            if it.id == member.id {
-                own.push(it);
-            } else if !wanted.members.contains(it.id) {
-                left_out.entry(it.id).or_default().push(it);
-            }
+        let mut left_out = BTreeMap::<_, Vec<_>>::new();
+        for it in observed.left_out(wanted) {
+            left_out.entry(it.id).or_default().push(it);
         }
         Some(Self {
             observed,
@@ -52,7 +49,10 @@ impl<'a> Shared<'a> {
             member,
             shapes: shape::of(wanted.build.declarations()),
             present,
-            own,
+            own: observed
+                .enrolled()
+                .filter(|it| it.id == member.id)
+                .collect(),
             left_out,
         })
     }
@@ -64,7 +64,7 @@ impl<'a> Shared<'a> {
         let reshaped = reshaped.flat_map(|it| &it.functions).map(|it| &it.name);
         let executable = self.wanted.build.functions().map(|it| &it.name);
         let names = BTreeSet::from_iter(reshaped.chain(executable));
-        let mut owned = self.observed.own_sql_functions(self.wanted);
+        let mut owned = own_sql_functions(self.observed, self.wanted);
         owned.retain(|name| names.contains(name));
         owned
     }
@@ -80,7 +80,7 @@ impl<'a> Shared<'a> {
             made.retain(|it| !withheld.functions.contains(it));
         }
         let (mut gone, withdrawn) = (to_drop(observed, wanted, &wanted.build), self.withdrawn());
-        gone.retain(|name| trial::real_name(name).is_none() && !withdrawn.contains(name));
+        gone.retain(|name| !trial::is_function(name) && !withdrawn.contains(name));
         gone.extend(self.needless_records());
         (!made.is_empty() || !gone.is_empty()).then_some(Step::Share { made, gone })
     }
@@ -118,11 +118,6 @@ impl<'a> Shared<'a> {
             found.map_or(serves.is_empty(), |it| it.enrolment.serves == serves)
         });
         is_enrolled && self.shapes.iter().all(is_recorded) && self.needless_records().is_empty()
-    }
-
-    /// Whether a node that the run leaves out still needs this function.
-    pub fn is_served_elsewhere(&self, function: &str) -> bool {
-        (self.left_out.values().flatten()).any(|it| it.enrolment.serves.contains_key(function))
     }
 
     /// The wanted functions that exist, and whose shape this node has no way to know.
@@ -167,10 +162,11 @@ impl<'a> Shared<'a> {
 
     fn needless_records(&self) -> Vec<String> {
         let mut recorded = self.observed.shapes();
+        let served_elsewhere = self.observed.served_elsewhere(self.wanted);
         recorded.retain(|name, it| {
             self.observed.own.binaries.contains(it.binary)
                 && self.shapes.iter().all(|shape| shape.name != *name)
-                && !self.is_served_elsewhere(name)
+                && !served_elsewhere.contains(*name)
         });
         recorded.into_keys().map(shape::record_name).collect()
     }
