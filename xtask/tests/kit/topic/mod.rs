@@ -231,6 +231,41 @@ fn add_looks_in_each_subject_of_the_topic_and_goes_by_version_not_id() {
 }
 
 #[test]
+fn the_manuals_steps_remove_all_of_a_topic() {
+    let (registry, place) = (Registry::start(), Place::new());
+    registry.register("orders-value", &[("order.proto", AWKWARD)]);
+    registry.register("clicks-value", &[("payment.proto", PAYMENT)]);
+    let url = registry.url();
+    let new = format!("new shop --registry {url} --topic orders --brokers 127.0.0.1:1");
+    place.run("", &new, &[]).exited(0);
+    let (root, before) = (place.0.path().join("shop"), place.files("shop"));
+    let added = place.in_project("add --topic clicks --brokers 127.0.0.1:1");
+
+    let listed = added.exited(0).stdout;
+    for file in listed.lines().filter_map(|it| it.strip_prefix("    ")) {
+        if file.contains("clicks") {
+            fs::remove_file(root.join(file)).unwrap();
+        }
+    }
+    let file = root.join("clickhouse-udf.toml");
+    let mut settings: toml::Table = fs::read_to_string(&file).unwrap().parse().unwrap();
+    let decoders = settings["decoders"].as_array_mut().unwrap();
+    decoders.retain(|it| it["name"].as_str() != Some("clicks_topic"));
+    let subjects = settings["registry"]["subjects"].as_array_mut().unwrap();
+    subjects.retain(|it| it.as_str() != Some("clicks-value"));
+    write(file, settings.to_string());
+    place.in_project("schemas pull").exited(0);
+
+    let after = place.files("shop");
+    let differing = after.iter().filter(|it| !before.contains(it));
+    assert_eq!(
+        Vec::from_iter(differing.map(|it| &it.0)),
+        ["clickhouse-udf.toml"]
+    );
+    assert_eq!(after.len(), before.len());
+}
+
+#[test]
 fn a_plain_decoder_beside_a_lock_gets_a_sample_with_a_known_id() {
     let (registry, place) = (Registry::start(), Place::new());
     registry.register("other-value", &[("order.proto", AWKWARD)]);
