@@ -76,12 +76,12 @@ impl Version {
         }
     }
 
-    fn as_writer(&self) -> Writer {
+    fn as_writer(&self, guid: Option<[u8; 16]>) -> Writer {
         let messages = self.messages();
         let messages = messages.map(|(_, it)| (it.indexes.clone(), it.name.clone()));
         Writer {
             id: self.id,
-            guid: self.guid,
+            guid,
             subject: self.subject.clone(),
             version: self.number,
             content: match &self.content {
@@ -103,10 +103,7 @@ impl Writer {
 pub fn writers(versions: &[Version]) -> Vec<Writer> {
     // A copy that was deleted before the registry had GUIDs lacks its own.
     let guids = BTreeMap::from_iter(versions.iter().filter_map(|it| Some((it.id, it.guid?))));
-    let writer = |it: &Version| Writer {
-        guid: guids.get(&it.id).copied(),
-        ..it.as_writer()
-    };
+    let writer = |it: &Version| it.as_writer(guids.get(&it.id).copied());
     once_each(versions).map(writer).collect()
 }
 

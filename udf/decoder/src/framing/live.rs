@@ -27,8 +27,10 @@ pub struct Live {
 #[derive(Clone, Copy, Default)]
 struct Spent {
     block: usize,
-    /// How many were read for new versions, and how many for GUIDs.
-    subjects: [usize; 2],
+    /// How many subjects were read for new versions.
+    refreshed: usize,
+    /// And how many for the GUIDs of known ones.
+    searched_for_guids: usize,
     time: Duration,
 }
 
@@ -64,11 +66,11 @@ impl Live {
             block,
             ..Spent::default()
         });
-        let reads: &[Read] = match key {
-            SchemaKey::Id(_) => &[Client::refresh],
-            SchemaKey::Guid(_) => &[Client::refresh, Client::find_guids],
-        };
-        for (read, done) in std::iter::zip(reads, &mut spent.subjects) {
+        let mut reads: Vec<(Read, _)> = vec![(Client::refresh, &mut spent.refreshed)];
+        if let SchemaKey::Guid(_) = key {
+            reads.push((Client::find_guids, &mut spent.searched_for_guids));
+        }
+        for (read, done) in reads {
             while let Some(subject) = self.subjects.get(*done)
                 && !lock.versions.iter().any(|it| has_key(it, key))
             {

@@ -6,13 +6,12 @@ pub mod config;
 mod relay;
 mod statement;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow, bail};
 use clickhouse_udf_schema::plan::OFFLINE_VARIABLE;
 use regex_lite::Regex;
-use walkdir::{DirEntry, WalkDir};
 
 use broker::Broker;
 use collections::Collections;
@@ -115,20 +114,12 @@ pub fn is_used_by(project: &Project) -> bool {
         .chain(&settings.sql_tests)
         .map(|place| project.root.join(place))
         .chain([project.dbt_dir(), project.root.join("tests/sql")]);
-    let mut sql_files = places.flat_map(|place| sql_files_under(&place));
-    sql_files.any(|path| files::read_text(&path).is_ok_and(|text| engine.is_match(&text)))
-}
-
-fn sql_files_under(place: &Path) -> Vec<PathBuf> {
-    let is_own = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "target" || name == "dbt_packages")
+    let is_sql = |path: &PathBuf| {
+        path.extension()
+            .is_some_and(|it| it == "sql" || it == "slt")
     };
-    let entries = WalkDir::new(place).into_iter().filter_entry(is_own);
-    (entries.flatten().map(DirEntry::into_path))
-        .filter(|path| {
-            path.extension()
-                .is_some_and(|it| it == "sql" || it == "slt")
-        })
-        .collect()
+    let mut sql_files = places
+        .flat_map(|place| Vec::from_iter(files::sources_under(&place)))
+        .filter(is_sql);
+    sql_files.any(|path| files::read_text(&path).is_ok_and(|text| engine.is_match(&text)))
 }
