@@ -122,9 +122,17 @@ mod tests {
                 (headers.iter()).for_each(|&(key, byte)| recent.insert(key, byte));
                 for (key, byte) in headers {
                     assert_eq!(recent.get(key), Some(byte), "byte {at} of {plain:?}");
+                    let passed = (SLOTS + recent.slot_for(key) - key.first_slot()) % SLOTS;
+                    assert!(passed < 4, "{passed} slots for byte {at} of {plain:?}");
                 }
             }
         }
+    }
+
+    #[test]
+    fn an_id_is_not_the_guid_that_starts_with_its_bytes() {
+        let guid = [&[1, 0, 0, 0, 7][..], &[0; 12], &[0]].concat();
+        assert!(key(&[0, 0, 0, 0, 7, 0]) != key(&guid));
     }
 
     #[test]

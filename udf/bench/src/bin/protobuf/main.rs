@@ -26,8 +26,8 @@ const UNDER_LOAD: &str = "table: protobuf-load
 | --- | --: | --: | --: | --: |
 ";
 const FRAMING: &str = "table: framing
-| messages | table | no framing, ms | id in front ÷ no framing | the floor's | GUID in a header ÷ no framing | the floor's |
-| --- | --- | --: | --: | --: | --: | --: |
+| messages | table | no framing, ms | id in front, ms | ÷ no framing | GUID in a header, ms | ÷ no framing | the floor of these three, ms |
+| --- | --- | --: | --: | --: | --: | --: | --: |
 ";
 
 /// Times the decoder against the floor, generated Rust, ClickHouse's Protobuf format, ptars and Python.
@@ -73,6 +73,7 @@ fn main() -> Result<()> {
                 let cells = race_framings(&arena, &case, rounds)?;
                 framing += &row(format!("{table} | {cells}"));
             }
+            arena.client().execute("DROP TABLE framed SYNC")?;
         }
     }
     if !only_framing {
@@ -127,11 +128,10 @@ fn race_framings(arena: &Arena, case: &Case, rounds: u32) -> Result<String> {
         floor_in_header,
     ] = times(arena, queries, 1, rounds * FRAMING_ROUNDS)?;
     Ok(format!(
-        "{bare:.0} | {:.2} | {:.2} | {:.2} | {:.2}",
+        "{bare:.0} | {in_front:.0} | {:.2} | {in_header:.0} | {:.2} | \
+         {floor:.0}, {floor_in_front:.0}, {floor_in_header:.0}",
         in_front / bare,
-        floor_in_front / floor,
-        in_header / bare,
-        floor_in_header / floor
+        in_header / bare
     ))
 }
 
