@@ -87,7 +87,7 @@ impl Command {
             #[cfg(feature = "every-command")]
             Self::Superset(command) => command.run(&find_project(kit)?),
             #[cfg(not(feature = "every-command"))]
-            _ => Err(commands::features::CommandMissing.into()),
+            _ => Err(crate::system::feature::MissingFeature::EveryCommand.into()),
         }
     }
 }

@@ -2,15 +2,13 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Error, anyhow};
 
 use crate::commands::ui;
+use crate::system::feature::MissingFeature;
 use crate::system::process;
-use crate::work::engine::docker::DriverMissing;
-use crate::work::image::WriterMissing;
 
 const KIT: &str = env!("CARGO_PKG_NAME");
 const PACKAGE_VARIABLE: &str = "CARGO_PKG_NAME";
@@ -25,26 +23,16 @@ pub struct Absent {
     arguments: Vec<OsString>,
 }
 
-#[derive(Debug)]
-pub struct CommandMissing;
-
-impl fmt::Display for CommandMissing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("this kit was built without that command")
-    }
-}
-
-impl std::error::Error for CommandMissing {}
-
 /// If the error is for want of a feature, has cargo compile that and run the command again in this
 /// process's place. A command asks for its feature first, so it has done nothing yet.
 pub fn rerun_if_missing(error: Error) -> Error {
-    let (feature, what, or_else) = if error.is::<DriverMissing>() {
-        ("docker", "the Docker driver", ", or use --engine embedded")
-    } else if error.is::<CommandMissing>() || error.is::<WriterMissing>() {
-        ("every-command", "the other commands", "")
-    } else {
+    let Some(&missing) = error.downcast_ref::<MissingFeature>() else {
         return error;
+    };
+    let feature = missing.name();
+    let (what, or_else) = match missing {
+        MissingFeature::Docker => ("the Docker driver", ", or use --engine embedded"),
+        MissingFeature::EveryCommand => ("the other commands", ""),
     };
     // The process stays the same, so this tells a rerun that has not helped from a child's first try.
     let attempt = format!("{} {feature}", std::process::id());

@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod cache;
+pub mod feature;
 pub mod files;
 pub mod http;
 pub mod interrupt;

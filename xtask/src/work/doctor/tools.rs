@@ -31,17 +31,17 @@ pub fn python(system: &System) -> Result<String> {
 
 pub fn docker(system: &System, clickhouse: Option<&str>) -> Result<String> {
     let daemon = Daemon::connect().map_err(|error| {
-        let error = format!("{error:#}");
+        let kind = error.downcast_ref().map(std::io::Error::kind);
         let advice = if which::which("docker").is_err() {
             remedies::docker(system)
-        } else if error.contains("Permission denied") {
+        } else if kind == Some(std::io::ErrorKind::PermissionDenied) {
             remedies::docker_permission(system)
         } else if std::env::var_os("DOCKER_HOST").is_some() {
             "correct DOCKER_HOST, or run `unset DOCKER_HOST`".to_owned()
         } else {
             remedies::docker_daemon(system)
         };
-        anyhow!("{error}\n{advice}")
+        anyhow!("{error:#}\n{advice}")
     })?;
     let image = official_image(clickhouse.unwrap_or(DEFAULT_VERSION));
     Ok(match daemon.has(&image)? {

@@ -9,21 +9,8 @@ pub mod dockerfile;
 #[cfg(feature = "every-command")]
 mod oci;
 
-use std::fmt;
-
 #[cfg(feature = "every-command")]
 pub use oci::Writer;
-
-#[derive(Debug)]
-pub struct WriterMissing;
-
-impl fmt::Display for WriterMissing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("this kit was compiled without its feature `every-command`")
-    }
-}
-
-impl std::error::Error for WriterMissing {}
 
 #[cfg(not(feature = "every-command"))]
 pub enum Writer {}
@@ -31,7 +18,7 @@ pub enum Writer {}
 #[cfg(not(feature = "every-command"))]
 impl Writer {
     pub fn new(_: &std::path::Path, _: Option<&str>) -> anyhow::Result<Self> {
-        Err(WriterMissing.into())
+        Err(crate::system::feature::MissingFeature::EveryCommand.into())
     }
 
     pub fn write(&self, _: &[super::bundle::Bundle], _: &[String]) -> anyhow::Result<String> {

@@ -1,6 +1,5 @@
 //! SQL over HTTP or HTTPS: a URL with credentials is all that the kit knows of a running server.
 
-use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -17,7 +16,8 @@ const STACK_TRACE: &str =
     ", Stack trace (when copying this message, always include the lines below):";
 
 /// The server answered, with an error. Any other error of a [`Client`] is about reaching it.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct ServerError {
     /// ClickHouse's number for it, where it came as the answer to a request.
     pub code: Option<u32>,
@@ -45,14 +45,6 @@ impl ServerError {
         }
     }
 }
-
-impl fmt::Display for ServerError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for ServerError {}
 
 #[derive(Clone)]
 pub struct Client {

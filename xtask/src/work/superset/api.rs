@@ -33,19 +33,12 @@ pub struct Api {
 }
 
 /// Superset answered, with an error.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Refusal {
     pub status: StatusCode,
     message: String,
 }
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Refusal {}
 
 impl Api {
     pub fn log_in(url: &str, user: &str, password: &str) -> Result<Self> {

@@ -170,7 +170,7 @@ fn the_docker_driver_is_added_on_demand(home: &Home) {
                     CARGO=../spy timeout 60 ../spy"#;
     with_docker(futile)
         .exited(2)
-        .said("built without that command");
+        .said("compiled without its feature `every-command`");
     with_docker(&format!(
         "cargo xtask test-sql --clickhouse {}",
         image.version()

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use testcontainers::GenericImage;
 use testcontainers::bollard::Docker;
 use testcontainers::bollard::errors::Error;
@@ -13,7 +13,7 @@ use testcontainers::core::error::{ClientError, TestcontainersError};
 use testcontainers::runners::AsyncRunner;
 use tokio::runtime::Runtime;
 
-use super::{ANSWER_TIMEOUT, named_daemon};
+use super::{ANSWER_TIMEOUT, named_daemon, no_answer};
 use crate::system::notice;
 use crate::work::build;
 
@@ -39,7 +39,7 @@ impl Daemon {
             tokio::time::timeout(ANSWER_TIMEOUT, docker.ping()).await??;
             Ok(Self(docker))
         };
-        block_on(connect).map_err(|error| anyhow!("Docker does not answer ({})", cause(error)))
+        block_on(connect).map_err(|error| no_answer(&error, &error.root_cause().to_string()))
     }
 
     /// Never pulls.

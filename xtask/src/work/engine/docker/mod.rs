@@ -1,7 +1,7 @@
 //! ClickHouse in a container, through testcontainers.
 //!
 //! That driver is a large part of the kit's compile time, so it is behind the feature `docker`.
-//! Without it the kit can still ask the daemon what it has, and the rest gives [`DriverMissing`].
+//! Without it the kit can still ask the daemon what it has, and the rest gives `MissingFeature`.
 
 #[cfg(feature = "docker")]
 mod container;
@@ -10,7 +10,7 @@ mod daemon;
 #[cfg(not(feature = "docker"))]
 mod probe;
 
-use std::fmt;
+use std::io;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -28,16 +28,12 @@ use crate::work::sql::client::Client;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(Debug)]
-pub struct DriverMissing;
-
-impl fmt::Display for DriverMissing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("this kit was compiled without its feature `docker`")
-    }
+/// Keeps the kind of the system's error, by which `doctor` chooses its advice.
+fn no_answer(error: &anyhow::Error, reason: &str) -> anyhow::Error {
+    let cause = error.root_cause().downcast_ref::<io::Error>();
+    let kind = cause.map_or(io::ErrorKind::Other, io::Error::kind);
+    io::Error::new(kind, format!("Docker does not answer ({reason})")).into()
 }
-
-impl std::error::Error for DriverMissing {}
 
 pub fn official_image(version: &str) -> String {
     format!("clickhouse/clickhouse-server:{version}")
@@ -51,7 +47,7 @@ pub fn start(image: &Image, config: &ServerConfig) -> Result<(Box<dyn Instance>,
 
 #[cfg(not(feature = "docker"))]
 pub fn start(_: &Image, _: &ServerConfig) -> Result<(Box<dyn Instance>, Client)> {
-    Err(DriverMissing.into())
+    Err(crate::system::feature::MissingFeature::Docker.into())
 }
 
 /// The address in `DOCKER_HOST`, which must be on this machine.

@@ -4,10 +4,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use reqwest::Url;
 
-use super::{ANSWER_TIMEOUT, DriverMissing, named_daemon};
+use super::{ANSWER_TIMEOUT, named_daemon, no_answer};
+use crate::system::feature::MissingFeature;
 
 pub struct Daemon {
     /// `None` for a TCP address, which only the driver can reach.
@@ -27,13 +28,13 @@ impl Daemon {
         };
         if let Some(socket) = &socket {
             status_of(socket, "/_ping")
-                .map_err(|error| anyhow!("Docker does not answer ({error:#})"))?;
+                .map_err(|error| no_answer(&error, &format!("{error:#}")))?;
         }
         Ok(Self { socket })
     }
 
     pub fn has(&self, name: &str) -> Result<bool> {
-        let socket = self.socket.as_ref().ok_or(DriverMissing)?;
+        let socket = self.socket.as_ref().ok_or(MissingFeature::Docker)?;
         match status_of(socket, &format!("/images/{name}/json"))? {
             200 => Ok(true),
             404 => Ok(false),
@@ -42,7 +43,7 @@ impl Daemon {
     }
 
     pub fn find_or_pull(&self, _: &str) -> Result<Image> {
-        Err(DriverMissing.into())
+        Err(MissingFeature::Docker.into())
     }
 }
 
