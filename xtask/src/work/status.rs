@@ -198,10 +198,8 @@ impl NodeStatus {
             return Ok(());
         }
         ensure!(missing.is_empty(), "not loaded: {}", missing.join(", "));
-        match stale_views(&node.server, &Vec::from_iter(installed.functions()))? {
-            Ok(views) => self.stale_views = views,
-            Err(note) => self.notes.push(note),
-        }
+        let functions = Vec::from_iter(installed.functions());
+        self.stale_views = stale_views(&node.server, &functions, &mut self.notes)?;
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! A node's two directories, through the steps of `node.sh`.
 
 use std::collections::BTreeSet;
+use std::io::PipeWriter;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -118,7 +119,11 @@ impl Disk {
         self.step("edit", &words, input.as_bytes()).map(drop)
     }
 
-    pub fn start_lock(&self, owner: &str, deploying: &BTreeSet<String>) -> Result<Running> {
+    pub fn start_lock(
+        &self,
+        owner: &str,
+        deploying: &BTreeSet<String>,
+    ) -> Result<(Running, PipeWriter)> {
         let mut arguments = self.arguments("lock", &[owner]);
         arguments.extend(deploying.iter().map(String::as_str));
         self.transport.start_piped(&arguments)

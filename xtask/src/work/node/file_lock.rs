@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::disk::{Disk, STEP_TIMEOUT};
 use super::{Claim, Marks, is_certain};
@@ -35,8 +35,7 @@ impl FileLock {
         owner: &str,
         deploying: &BTreeSet<String>,
     ) -> Result<Claim<Self>> {
-        let mut holder = disk.start_lock(owner, deploying)?;
-        let mut stdin = holder.take_stdin().context("the lock has no input")?;
+        let (holder, mut stdin) = disk.start_lock(owner, deploying)?;
         let holder = Arc::new(holder);
         let (lines, to_write) = mpsc::channel();
         let sent_at = Arc::new(Mutex::new(Vec::new()));

@@ -37,7 +37,7 @@ impl Lock {
         })
     }
 
-    /// Says whether it was.
+    /// True if it was lost.
     pub fn take_again_if_lost(&mut self, node: &Node) -> Result<bool> {
         let home = match self {
             Self::Files(lock) if !lock.is_held() => Home::Files,

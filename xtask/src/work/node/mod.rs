@@ -13,6 +13,7 @@ mod notes;
 pub mod selection;
 pub mod target;
 
+use std::iter::zip;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -127,14 +128,12 @@ impl Node {
                     let module = stored.iter().find(|it| it.name == module::name(file))?;
                     Some(module.sha256.as_deref().unwrap_or(expected).to_owned())
                 };
-                std::iter::zip(&files, &expected).map(digest).collect()
+                zip(&files, &expected).map(digest).collect()
             }
         };
-        let is_lacking = |&index: &usize| found[index].as_deref() != Some(expected[index]);
-        Ok((0..files.len())
-            .filter(is_lacking)
-            .map(|index| files[index].to_owned())
-            .collect())
+        let lacking = zip(files, zip(expected, found))
+            .filter(|(_, (expected, found))| found.as_deref() != Some(expected));
+        Ok(lacking.map(|(file, _)| file.to_owned()).collect())
     }
 
     pub fn upload(&self, home: Home, file: &str, content: &[u8]) -> Result<()> {

@@ -4,10 +4,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::callers::Callers;
+use super::callers::{Callers, Reach};
 use super::server::Server;
 use crate::system::notice;
-use crate::work::sql::calls::mentions;
 use crate::work::sql::code::Code;
 
 const POLL_PAUSE: Duration = Duration::from_millis(200);
@@ -92,27 +91,27 @@ impl Caches {
         (self.droppable.iter()).try_for_each(|cache| server.execute(cache.statement))
     }
 
-    /// The names through which a query can reach these functions: theirs, and those of what calls them.
-    pub fn users(&self, server: &Server, functions: Vec<String>) -> Result<Vec<String>> {
+    /// The queries to wait for, by what this server stores.
+    pub fn reach(&self, server: &Server, functions: Vec<String>) -> Result<Reach> {
         match self.waits_for_queries {
-            true => Callers::reaching(server, functions),
-            false => Ok(Vec::new()),
+            true => Callers::reach(server, functions),
+            false => Ok(Reach::Through(Vec::new())),
         }
     }
 
-    /// Waits for the running queries that have one of these names.
+    /// Waits for the running queries that any of these includes.
     pub fn wait_for_queries(
         &self,
         server: &Server,
         name: &str,
-        users: &[String],
+        reaches: &[Reach],
         patience: Duration,
     ) -> Result<()> {
         if !self.waits_for_queries {
             return Ok(());
         }
         let may_use = |text: &str| {
-            text.len() >= LONGEST_SHOWN_QUERY || users.iter().any(|name| mentions(text, name))
+            text.len() >= LONGEST_SHOWN_QUERY || reaches.iter().any(|it| it.includes(text))
         };
         let running = running_queries(server)?.into_iter();
         let mut old = Vec::from_iter(running.filter(|it| may_use(&it.1)).map(|it| it.0));

@@ -96,6 +96,22 @@ pub struct Callers {
     pub missing_grants: Vec<String>,
 }
 
+/// The queries that can have called some functions.
+pub enum Reach {
+    /// Those that name one of these: the functions, and whatever uses them, however indirectly.
+    Through(Vec<String>),
+    AnyQuery,
+}
+
+impl Reach {
+    pub fn includes(&self, query: &str) -> bool {
+        match self {
+            Self::Through(names) => names.iter().any(|name| mentions(query, name)),
+            Self::AnyQuery => true,
+        }
+    }
+}
+
 impl Callers {
     /// Reads whatever mentions one of these functions.
     pub fn search(server: &Server, functions: &[String]) -> Result<Self> {
@@ -123,21 +139,23 @@ impl Callers {
         Ok((tables, callers.missing_grants.pop()))
     }
 
-    /// These names, and those of whatever uses them, however indirectly. With an empty one among
-    /// them, any query may.
-    pub fn reaching(server: &Server, mut names: Vec<String>) -> Result<Vec<String>> {
+    pub fn reach(server: &Server, mut names: Vec<String>) -> Result<Reach> {
         let places = Vec::from_iter(PLACES.into_iter().filter(|it| it.reached_by != NO_WORD));
         let mut newest = names.clone();
         while !newest.is_empty() {
             let callers = Self::search_in(&places, server, &newest)?;
             if !callers.missing_grants.is_empty() {
-                return Ok(vec![String::new()]);
+                return Ok(Reach::AnyQuery);
             }
             let users = callers.found.into_iter().filter(|stored| {
                 let calls_one = stored.calls.iter().any(|it| newest.contains(&it.function));
                 calls_one || newest.iter().any(|name| mentions(&stored.sql, name))
             });
             let mut found = BTreeSet::from_iter(users.filter_map(|it| it.reached_by));
+            // A policy for a whole database names no table.
+            if found.contains("") {
+                return Ok(Reach::AnyQuery);
+            }
             if !found.is_empty() {
                 // These read tables that they don't name.
                 found.extend(["Merge", "merge"].map(str::to_owned));
@@ -145,7 +163,7 @@ impl Callers {
             newest = Vec::from_iter(found.into_iter().filter(|it| !names.contains(it)));
             names.extend(newest.iter().cloned());
         }
-        Ok(names)
+        Ok(Reach::Through(names))
     }
 
     /// Leaves out these SQL functions.
@@ -215,24 +233,26 @@ impl Callers {
     }
 }
 
-/// The views that hold an earlier definition of one of these aggregates, or why they can't be named.
+/// The views that hold an earlier definition of one of these aggregates. If they can't be named, a warning says why.
 pub fn stale_views(
     server: &Server,
     functions: &[&Function],
-) -> Result<Result<Vec<StaleView>, String>> {
+    warnings: &mut Vec<String>,
+) -> Result<Vec<StaleView>> {
     if functions.iter().all(|it| it.aggregate.is_none()) {
-        return Ok(Ok(Vec::new()));
+        return Ok(Vec::new());
     }
     let grant = match server.rows(StoredTable::query()) {
         Err(error) if Code::AccessDenied.matches(&error) => "SELECT ON system.tables",
         Err(error) => return Err(error),
         Ok(_) if hides_definitions(server)? => SEE_DEFINITIONS,
-        Ok(stored) => return Ok(Ok(stale::stale_views(functions, &stored))),
+        Ok(stored) => return Ok(stale::stale_views(functions, &stored)),
     };
     let user = server.client.user();
-    Ok(Err(format!(
+    warnings.push(format!(
         "{user} lacks the grant {grant}, so views that keep an earlier aggregate are not named"
-    )))
+    ));
+    Ok(Vec::new())
 }
 
 fn hides_definitions(server: &Server) -> Result<bool> {

@@ -1,10 +1,10 @@
 //! Questions to a running ClickHouse. Only a call shows what a reload has loaded.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use chrono::DateTime;
 use serde::de::DeserializeOwned;
 
 use super::no_answer::NoAnswer;
@@ -36,14 +36,9 @@ pub struct Expected {
 }
 
 /// The server is there, and does not know this user with this password.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct LoginRefused(String);
-
-impl fmt::Display for LoginRefused {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
 
 impl Server {
     /// Asks for a function that does not exist, since 24.8 has no `CHECK GRANT`. The server checks
@@ -200,15 +195,9 @@ impl Server {
 
     /// Such as `2026-12-01 09:30:00`. It comes as a number, since it goes into the history.
     pub fn now_in_utc(&self) -> Result<String> {
-        let digits = format!(
-            "{:014}",
-            self.number("SELECT toYYYYMMDDhhmmss(now('UTC'))")?
-        );
-        let [month, day, hour, minute, second] = [4, 6, 8, 10, 12].map(|at| &digits[at..at + 2]);
-        Ok(format!(
-            "{}-{month}-{day} {hour}:{minute}:{second}",
-            &digits[..4]
-        ))
+        let now = DateTime::from_timestamp_secs((self.now()? / 1000).try_into()?);
+        let now = now.context("the server's clock is out of range")?;
+        Ok(now.naive_utc().to_string())
     }
 
     /// When the oldest running query, merge or mutation began. `now64` is read first, so this errs

@@ -44,7 +44,6 @@ pub struct Transport {
 /// ssh's connection master, cannot hold open against us.
 pub struct Running {
     process: Supervised,
-    stdin: Option<PipeWriter>,
     program: String,
     stdout: File,
     stderr: File,
@@ -60,12 +59,10 @@ impl Transport {
             .wait(timeout, |_| false)
     }
 
-    /// The step's stdin stays open until `take_stdin`'s result is dropped.
-    pub fn start_piped(&self, arguments: &[&str]) -> Result<Running> {
+    /// With the step's stdin.
+    pub fn start_piped(&self, arguments: &[&str]) -> Result<(Running, PipeWriter)> {
         let (reader, writer) = io::pipe()?;
-        let mut running = self.start(arguments, reader.into())?;
-        running.stdin = Some(writer);
-        Ok(running)
+        Ok((self.start(arguments, reader.into())?, writer))
     }
 
     fn start(&self, arguments: &[&str], stdin: OwnedFd) -> Result<Running> {
@@ -79,7 +76,6 @@ impl Transport {
             .stderr_file(stderr.try_clone()?);
         Ok(Running {
             process: Supervised::spawn(command, None)?,
-            stdin: None,
             program: words[0].clone(),
             stdout,
             stderr,
@@ -105,10 +101,6 @@ impl Transport {
 }
 
 impl Running {
-    pub fn take_stdin(&mut self) -> Option<PipeWriter> {
-        self.stdin.take()
-    }
-
     pub fn has_ended(&self) -> bool {
         !matches!(self.process.exit_status(), Ok(None))
     }

@@ -83,7 +83,7 @@ pub fn mentions(sql: &str, name: &str) -> bool {
         let ends_escape = before.chars().nth_back(1) == Some('\\');
         (ends_escape || !before.ends_with(is_letter)) && !after.starts_with(is_letter)
     };
-    name.is_empty() || sql.match_indices(name).any(is_whole)
+    sql.match_indices(name).any(is_whole)
 }
 
 pub(super) fn starts_clause(word: &str) -> bool {

@@ -125,3 +125,19 @@ fn a_deploy_waits_only_for_queries_that_can_have_used_its_functions() {
         );
     }
 }
+
+#[test]
+fn a_policy_for_a_whole_database_makes_a_deploy_wait_for_every_query() {
+    // The embedded engine takes a policy only from its config, where `ON guarded.*` is a table with no name.
+    let policy = r#"<clickhouse><users><reader><password>reader</password><profile>default</profile>
+        <databases><guarded><table name=""><filter>adjust(k) > 0</filter></table></guarded></databases>
+    </reader></users></clickhouse>"#;
+    let setup = Setup::new(DEFAULT_VERSION).xml(policy);
+    let cluster = Cluster::of(vec![setup.start().unwrap()]);
+    let [first, second] = builds();
+    cluster.deploy(&first).exited(0);
+    let held = cluster.hold_query(&cluster.nodes[0].client().with("query_id", "slow"), "n");
+    let ran = cluster.deploy_with(&second, "--wait 0").exited(0);
+    held.release();
+    ran.said("the old build's results: slow.");
+}

@@ -23,12 +23,12 @@ pub fn names(change: &Change, old: &Functions<'_>) -> Vec<String> {
 /// Names them in the change. One that goes by position makes a new field breaking.
 pub fn add_to(change: &mut Change, old: &Functions<'_>, new: &Functions<'_>, callers: &Callers) {
     let (names, function) = (names(change, old), change.function.as_str());
-    let is_removed = !new.authors.contains_key(function);
+    let is_removed = !new.authored.contains_key(function);
     change.dependants = callers.with(|call| names.iter().any(|name| needs(call, name, is_removed)));
     if change.effect != Effect::FieldsInserted {
         return;
     }
-    let fields = NewFields::between(old.authors[function], new.authors[function], &names);
+    let fields = NewFields::between(old.authored[function], new.authored[function], &names);
     let all = Vec::from_iter(old.build.functions());
     let by_number = callers.with_sql(|sql| fields.shift_a_number_in(sql));
     let without_names = callers.with_sql(|sql| fields.outgrow_a_tuple_in(sql, &all));

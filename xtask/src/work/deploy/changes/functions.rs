@@ -33,7 +33,8 @@ pub struct Change {
 /// A build's functions, by the names that SQL calls.
 pub struct Functions<'a> {
     pub build: &'a Build,
-    pub authors: BTreeMap<&'a str, &'a Function>,
+    /// Those that the project wrote.
+    pub authored: BTreeMap<&'a str, &'a Function>,
     /// Those that the SDK adds.
     helpers: Vec<&'a str>,
 }
@@ -46,25 +47,25 @@ impl<'a> Functions<'a> {
         let stamped = build.functions().map(|it| helpers::stamped(&it.name));
         let added = Vec::from_iter(stamped.chain(build.binaries.iter().flat_map(of_binary)));
         let named = build.functions().map(|it| (it.called_name(), it));
-        let (helpers, authors): (BTreeMap<_, _>, _) =
+        let (helpers, authored): (BTreeMap<_, _>, _) =
             named.partition(|it| added.contains(&it.1.name));
         Self {
             build,
-            authors,
+            authored,
             helpers: helpers.into_keys().collect(),
         }
     }
 
     pub fn changes_to(&self, new: &Self, observed: &Observed) -> Vec<Change> {
         let mut changes = Vec::new();
-        for (name, function) in &new.authors {
+        for (name, function) in &new.authored {
             changes.extend(Change::to(
                 function,
-                self.authors.get(name).copied(),
+                self.authored.get(name).copied(),
                 observed,
             ));
         }
-        for (_, function) in (self.authors.iter()).filter(|it| !new.authors.contains_key(it.0)) {
+        for (_, function) in (self.authored.iter()).filter(|it| !new.authored.contains_key(it.0)) {
             changes.push(Change::of("remove", function, Effect::Breaking, Vec::new()));
         }
         changes
@@ -72,7 +73,7 @@ impl<'a> Functions<'a> {
 
     /// Those that go, unless their function goes too.
     pub fn helpers_lost_in(&self, new: &Self) -> Vec<String> {
-        let stays = |function| new.authors.contains_key(function);
+        let stays = |function| new.authored.contains_key(function);
         let lost = self.helpers.iter().filter(|it| !new.helpers.contains(it));
         let lost = lost.filter(|it| it.strip_suffix(STAMPED).is_none_or(stays));
         lost.map(ToString::to_string).collect()

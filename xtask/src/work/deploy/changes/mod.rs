@@ -44,16 +44,18 @@ impl Changes {
         changes.extend(functions::undeclared_drops(observed, wanted));
 
         let lost_helpers = old.helpers_lost_in(&new);
-        let felt = Vec::from_iter(
+        let affecting_callers = Vec::from_iter(
             changes
                 .iter_mut()
                 .filter(|it| it.effect != Effect::Harmless),
         );
-        let names = felt.iter().flat_map(|it| dependants::names(it, &old));
+        let names = affecting_callers
+            .iter()
+            .flat_map(|it| dependants::names(it, &old));
         let mut callers =
             Callers::search(server, &Vec::from_iter(names.chain(lost_helpers.clone())))?;
         callers.ignore_functions(&own_sql_functions(observed, wanted));
-        for change in felt {
+        for change in affecting_callers {
             dependants::add_to(change, &old, &new, &callers);
         }
         for name in &lost_helpers {
@@ -65,7 +67,7 @@ impl Changes {
                 "{user} may not see every caller, for want of the grants {grants}"
             ));
         }
-        let views = stale_views(server, &Vec::from_iter(after.functions()))?;
+        let stale_views = stale_views(server, &Vec::from_iter(after.functions()), warnings)?;
         let notes = [
             notes::host_note(observed, &before, after),
             notes::key_note(server, after)?,
@@ -73,9 +75,7 @@ impl Changes {
         Ok(Self {
             functions: changes,
             notes: notes.into_iter().flatten().collect(),
-            stale_views: views
-                .map_err(|warning| warnings.push(warning))
-                .unwrap_or_default(),
+            stale_views,
         })
     }
 

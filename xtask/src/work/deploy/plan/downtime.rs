@@ -3,7 +3,7 @@
 use super::shared::Shared;
 use super::switch::{takes_over, to_drop};
 use crate::work::deploy::observe::{Observed, Wanted};
-use crate::work::node::build::Build;
+use crate::work::node::build::{Binary, Build};
 
 /// Why the plan makes queries fail, if it does. The words follow "this".
 pub fn downtime(observed: &Observed, wanted: &Wanted) -> Option<String> {
@@ -39,16 +39,12 @@ fn changing_kind(old: &Build, new: &Build) -> Option<String> {
 
 /// No order of the files has such a binary's functions declared throughout.
 fn giving_and_taking<'a>(old: &Build, new: &'a Build) -> Option<&'a String> {
-    let mut giving = Vec::new();
-    for old in &old.binaries {
-        giving.extend(
-            new.binaries
-                .iter()
-                .any(|new| takes_over(new, old))
-                .then_some(&old.name),
-        );
-    }
-    let taking =
-        (new.binaries.iter()).filter(|new| old.binaries.iter().any(|old| takes_over(new, old)));
-    taking.map(|it| &it.name).find(|name| giving.contains(name))
+    let takes = |to: &Binary| old.binaries.iter().any(|from| takes_over(to, from));
+    let gives = |from: &Binary| new.binaries.iter().any(|to| takes_over(to, from));
+    let mut taking = new
+        .binaries
+        .iter()
+        .filter(|it| takes(it))
+        .map(|it| &it.name);
+    taking.find(|&name| old.binaries.iter().any(|it| it.name == *name && gives(it)))
 }

@@ -29,7 +29,10 @@ use switch::{remove_trials, switch, to_create};
 
 /// No steps, if the node serves the build and nothing of an earlier run is left.
 pub fn plan(observed: &Observed, wanted: &Wanted) -> Vec<Step> {
-    if is_done(observed, wanted) {
+    if is_on_record(observed, wanted)
+        && is_installed(observed, wanted)
+        && is_served(observed, wanted)
+    {
         return Vec::new();
     }
     let (own, mut deployment) = (&observed.own, observed.deployment(wanted));
@@ -125,27 +128,38 @@ fn record(place: &InHome, history: History, installed: &[Binary]) -> Record {
     }
 }
 
-fn is_done(observed: &Observed, wanted: &Wanted) -> bool {
-    let (own, build, live) = (&observed.own, &wanted.build, observed.live_build());
-    let is_on_record = own.deployment.attempts.is_empty()
-        && (own.deployment.current()).is_some_and(|it| it.hash == build.hash && it.sql_sha256 == build.sql_digest())
-        // A deploy has marked the node itself, and removes all marks when it ends well.
-        && (!wanted.is_rollback || own.contents.begun.is_disjoint(&own.binaries));
-    let xml = |build: &Build| Vec::from_iter(build.binaries.iter().map(Binary::xml));
-    let is_installed = observed.left.is_none()
-        && observed.lacking.is_empty()
-        && xml(&live) == xml(build)
-        && own.trials().next().is_none();
+/// The history ends in the build, and no run is unfinished.
+fn is_on_record(observed: &Observed, wanted: &Wanted) -> bool {
+    let (own, build) = (&observed.own, &wanted.build);
+    let is_wanted = |it: &Build| it.hash == build.hash && it.sql_sha256 == build.sql_digest();
+    // A deploy has marked the node itself, and removes all marks when it ends well.
+    let has_mark_to_undo = wanted.is_rollback && !own.contents.begun.is_disjoint(&own.binaries);
+    own.deployment.current().is_some_and(is_wanted)
+        && own.deployment.attempts.is_empty()
+        && !has_mark_to_undo
+}
 
-    let added = observed.functions.added();
+/// Its home has the build's executables and declarations, and no trial's.
+fn is_installed(observed: &Observed, wanted: &Wanted) -> bool {
+    let xml = |build: &Build| Vec::from_iter(build.binaries.iter().map(Binary::xml));
+    observed.left.is_none()
+        && observed.lacking.is_empty()
+        && xml(&observed.live_build()) == xml(&wanted.build)
+        && observed.own.trials().next().is_none()
+}
+
+/// The server has the build's functions and no earlier ones, and answers with its hash.
+fn is_served(observed: &Observed, wanted: &Wanted) -> bool {
+    let (build, added) = (&wanted.build, observed.functions.added());
     let is_made = |function: &SqlFunction| {
         let made = observed.functions.in_sql.get(&function.name);
-        made.is_some_and(|it| own.home == Home::Server || matches!(it, Made::Lambda { .. }))
+        made.is_some_and(|it| {
+            observed.own.home == Home::Server || matches!(it, Made::Lambda { .. })
+        })
     };
-    let is_served = build.functions().all(|it| added.contains(&it.name))
+    build.functions().all(|it| added.contains(&it.name))
         && to_create(observed, wanted, build).iter().all(is_made)
         && to_drop(observed, wanted, build).is_empty()
         && Shared::of(observed, wanted).is_none_or(|it| it.is_on_record())
-        && live.expected().answers == build.expected().answers;
-    is_on_record && is_installed && is_served
+        && observed.live_build().expected().answers == build.expected().answers
 }
