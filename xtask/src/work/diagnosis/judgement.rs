@@ -299,6 +299,7 @@ impl Binary<'_> {
                         declaration.function.name,
                         one_line(&error)
                     ),
+                    // The server has one code for whatever a worker says, and these are the SDK's words.
                     match error.to_string().contains("the server's environment lacks") {
                         true => &[Cause::VariableMissing][..],
                         false => &[Cause::StateFails],

@@ -115,6 +115,12 @@ impl Caches {
         };
         let running = running_queries(server)?.into_iter();
         let mut old = Vec::from_iter(running.filter(|it| may_use(&it.1)).map(|it| it.0));
+        let reason = reaches.iter().find_map(Reach::why_any_query);
+        if let Some(because) = reason.filter(|_| !old.is_empty()) {
+            notice::warning(format!(
+                "node {name}: waiting for every running query, since {because}"
+            ));
+        }
         let (start, mut has_said) = (Instant::now(), false);
         while !old.is_empty() && start.elapsed() < patience {
             if !has_said && start.elapsed() > Duration::from_secs(1) {

@@ -100,14 +100,23 @@ pub struct Callers {
 pub enum Reach {
     /// Those that name one of these: the functions, and whatever uses them, however indirectly.
     Through(Vec<String>),
-    AnyQuery,
+    AnyQuery {
+        because: String,
+    },
 }
 
 impl Reach {
     pub fn includes(&self, query: &str) -> bool {
         match self {
             Self::Through(names) => names.iter().any(|name| mentions(query, name)),
-            Self::AnyQuery => true,
+            Self::AnyQuery { .. } => true,
+        }
+    }
+
+    pub fn why_any_query(&self) -> Option<&str> {
+        match self {
+            Self::Through(_) => None,
+            Self::AnyQuery { because } => Some(because),
         }
     }
 }
@@ -145,16 +154,18 @@ impl Callers {
         while !newest.is_empty() {
             let callers = Self::search_in(&places, server, &newest)?;
             if !callers.missing_grants.is_empty() {
-                return Ok(Reach::AnyQuery);
+                let (user, grants) = (server.client.user(), callers.missing_grants.join(", "));
+                let because = format!("{user} lacks the grants {grants}");
+                return Ok(Reach::AnyQuery { because });
             }
             let users = callers.found.into_iter().filter(|stored| {
                 let calls_one = stored.calls.iter().any(|it| newest.contains(&it.function));
                 calls_one || newest.iter().any(|name| mentions(&stored.sql, name))
             });
             let mut found = BTreeSet::from_iter(users.filter_map(|it| it.reached_by));
-            // A policy for a whole database names no table.
             if found.contains("") {
-                return Ok(Reach::AnyQuery);
+                let because = "a policy for a whole database leads to a function".to_owned();
+                return Ok(Reach::AnyQuery { because });
             }
             if !found.is_empty() {
                 // These read tables that they don't name.

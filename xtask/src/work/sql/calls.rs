@@ -75,7 +75,7 @@ fn own_calls(sql: &str) -> Vec<Call> {
     found
 }
 
-/// Whether the name stands as a whole word anywhere in the SQL. An empty one always does.
+/// Whether the name stands as a whole word anywhere in the SQL.
 pub fn mentions(sql: &str, name: &str) -> bool {
     let is_letter = |character: char| character.is_alphanumeric() || character == '_';
     let is_whole = |(at, _)| {

@@ -6,7 +6,7 @@ use clickhouse_udf_kit::testing::{DEFAULT_VERSION, Setup};
 
 use super::builds::{Build, Release};
 use super::cluster::Cluster;
-use crate::support::{Ran, wait_until};
+use crate::support::{Ran, run, wait_until};
 
 fn builds() -> [Build; 2] {
     [Release::First, Release::Grown].map(|release| Build::of(release, &["sample-extra"]))
@@ -139,5 +139,29 @@ fn a_policy_for_a_whole_database_makes_a_deploy_wait_for_every_query() {
     let held = cluster.hold_query(&cluster.nodes[0].client().with("query_id", "slow"), "n");
     let ran = cluster.deploy_with(&second, "--wait 0").exited(0);
     held.release();
-    ran.said("the old build's results: slow.");
+    ran.said("waiting for every running query, since a policy for a whole database")
+        .said("the old build's results: slow.");
+}
+
+#[test]
+fn a_deploy_that_waits_for_every_query_names_the_grant_that_it_lacks() {
+    let grants = [
+        "GRANT SYSTEM, SHOW COLUMNS ON *.*",
+        "GRANT SELECT ON system.*",
+        "REVOKE SELECT ON system.row_policies",
+    ];
+    let setup = Setup::new(DEFAULT_VERSION).user("deployer", "secret", &grants);
+    let cluster = Cluster::of(vec![setup.start().unwrap()]);
+    let [first, second] = builds();
+    cluster.deploy(&first).exited(0);
+    let held = cluster.hold_query(cluster.nodes[0].client(), "n");
+    let mut deploy = cluster.deploy_command(&second, "--wait 0");
+    let ran = run(deploy
+        .env("CLICKHOUSE_USER", "deployer")
+        .env("PASSWORD_0", "secret"))
+    .exited(0);
+    held.release();
+    ran.said(
+        "every running query, since deployer lacks the grants SELECT ON system.row_policies\n",
+    );
 }
