@@ -1,5 +1,6 @@
 //! Messages and enums, which refer to each other by their positions in the [`Schema`].
 
+use crate::indexes::MapEntries;
 use crate::values::Chosen;
 
 #[cfg_attr(feature = "plan", derive(serde::Serialize, serde::Deserialize))]
@@ -26,6 +27,8 @@ pub struct Message {
     pub extensions: Vec<Field>,
     /// Its position in its file, and in each message on the way down. Empty for the very first.
     pub indexes: Vec<u32>,
+    /// For each of those, what it leaves uncounted.
+    pub map_entries: Vec<MapEntries>,
     /// Those that it has in its writers' files, if the project states any.
     pub stated_indexes: Vec<Vec<u32>>,
     /// It comes with protobuf, and from no file of the user's.
@@ -184,14 +187,6 @@ impl Schema {
 impl Message {
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)
-    }
-
-    /// Those that Confluent's header may have for it. The first are written.
-    pub fn confluent_indexes(&self) -> &[Vec<u32>] {
-        match &self.stated_indexes[..] {
-            [] => std::slice::from_ref(&self.indexes),
-            stated => stated,
-        }
     }
 
     pub fn short_name(&self) -> &str {

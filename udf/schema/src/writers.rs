@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::differences::{Differences, Placed, numbered};
+use crate::indexes::Span;
 use crate::model::{Message, Schema};
 use crate::plan::{Decoder, Operation};
 
@@ -46,14 +47,14 @@ pub struct Writer {
     pub subject: String,
     pub version: u32,
     /// The indexes and the name of each message of its own file.
-    pub content: Content<Vec<(Vec<u32>, String)>>,
+    pub content: Content<Vec<(Span, String)>>,
 }
 
 /// One of a decoder's messages, as one writer has it.
 #[derive(Serialize, Deserialize)]
 pub struct Reading {
     pub id: u32,
-    /// Empty for the very first message.
+    /// Those that are written. Empty for the very first message.
     pub indexes: Vec<u32>,
     /// Its position among the decoder's alternatives.
     pub alternative: usize,
@@ -78,7 +79,7 @@ impl Version {
 
     fn as_writer(&self, guid: Option<[u8; 16]>) -> Writer {
         let messages = self.messages();
-        let messages = messages.map(|(_, it)| (it.indexes.clone(), it.name.clone()));
+        let messages = messages.map(|(_, it)| (it.span(), it.name.clone()));
         Writer {
             id: self.id,
             guid,
@@ -125,9 +126,10 @@ pub fn readings(versions: &[Version], schema: &Schema, decoder: &Decoder) -> Vec
                 continue;
             };
             let (theirs, ours) = ((writer, position), (schema, alternatives[alternative]));
+            let stated = &schema.messages[ours.1].stated_indexes;
             readings.push(Reading {
                 id: version.id,
-                indexes: message.indexes.clone(),
+                indexes: message.span().to_write(stated).to_vec(),
                 alternative,
                 on_decoding: Differences::between(theirs, ours, &|theirs, ours| {
                     is_reused(versions, version, theirs, &ours.1.name)

@@ -20,7 +20,6 @@ pub fn all(context: &Context<'_>) -> String {
     let (schema, graph) = (context.schema, &context.graph);
     let mut files: BTreeMap<&str, String> = BTreeMap::new();
     let mut stated = String::new();
-    let neighbour = |indexes: &[u32], name: &str| format!("(&{indexes:?}, {name:?}), ");
     for message in graph.messages.iter().map(|it| &schema.messages[*it]) {
         *files.entry(&message.file).or_default() += &neighbour(&message.indexes, &message.name);
         stated.extend((message.stated_indexes.iter()).map(|it| neighbour(it, &message.name)));
@@ -42,15 +41,18 @@ pub fn all(context: &Context<'_>) -> String {
     code
 }
 
+fn neighbour(indexes: &[u32], name: &str) -> String {
+    format!("(&{indexes:?}, {name:?}), ")
+}
+
 fn message(schema: &Schema, position: usize, file: &str) -> String {
+    let message = &schema.messages[position];
     let Message {
         name,
         fields,
         oneofs,
-        indexes,
-        stated_indexes,
         ..
-    } = &schema.messages[position];
+    } = message;
     let members = fields.iter().map(|field| {
         let type_name = schema.type_name(field);
         let oneof = match field.label {
@@ -67,16 +69,21 @@ fn message(schema: &Schema, position: usize, file: &str) -> String {
         other => schema.record(other).map(of_message),
     }));
     // Where the writer's file has another order, ours says nothing of what its indexes stand for.
-    let (indexes, neighbours) = match &stated_indexes[..] {
-        [] => (std::slice::from_ref(indexes), file),
-        stated => (stated, STATED),
+    let neighbours = match message.stated_indexes.is_empty() {
+        true => file,
+        false => STATED,
     };
+    let (indexes, ambiguous) = (
+        message.confluent_indexes(),
+        schema.ambiguous_indexes(message),
+    );
     format!(
-        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[{}], indexes: &[{}], neighbours: {neighbours} }};\n",
+        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[{}], indexes: &[{}], ambiguous: &[{}], neighbours: {neighbours} }};\n",
         of_message(position),
         name_and_json(name, "fields", members),
         String::from_iter(holds.iter().map(|it| format!("&{it}, "))),
         String::from_iter(indexes.iter().map(|it| format!("&{it:?}, "))),
+        String::from_iter(ambiguous.iter().map(|it| neighbour(&it.0, it.1))),
     )
 }
 
@@ -85,7 +92,7 @@ fn enumeration(schema: &Schema, position: usize) -> String {
     let values =
         (enumeration.values.iter()).map(|(name, number, _)| format!("[{name:?},{number}]"));
     format!(
-        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[], indexes: &[], neighbours: &[] }};\n",
+        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[], indexes: &[], ambiguous: &[], neighbours: &[] }};\n",
         of_enum(position),
         name_and_json(&enumeration.name, "values", values),
     )

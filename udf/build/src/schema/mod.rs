@@ -11,7 +11,8 @@ mod source;
 mod text;
 
 pub use clickhouse_udf_schema::{
-    Column, Enum, Field, Kind, Label, Literal, Message, Oneof, Role, Scalar, Schema, WellKnown,
+    Column, Enum, Field, Kind, Label, Literal, MapEntries, Message, Oneof, Role, Scalar, Schema,
+    WellKnown,
 };
 pub use features::usual_json_name;
 pub use loading::{load, load_texts, load_with_sets};

@@ -7,7 +7,9 @@ use prost_types::FieldDescriptorProto;
 use prost_types::field_descriptor_proto::{Label as WrittenLabel, Type};
 
 use super::features::{FieldFeatures, Presence};
-use super::{Enum, Field, Kind, Label, Literal, Message, Oneof, Scalar, Schema, source};
+use super::{
+    Enum, Field, Kind, Label, Literal, MapEntries, Message, Oneof, Scalar, Schema, source,
+};
 
 struct Resolver<'a> {
     features: &'a FieldFeatures,
@@ -82,6 +84,7 @@ impl Resolver<'_> {
             name: oneof.name().to_owned(),
             comment: self.comment(&file, oneof.path()),
         });
+        let (indexes, map_entries): (Vec<_>, _) = levels(message).into_iter().unzip();
         Message {
             name: message.full_name().to_owned(),
             package: message.package_name().to_owned(),
@@ -90,9 +93,8 @@ impl Resolver<'_> {
             fields: fields.collect(),
             oneofs: oneofs.collect(),
             extensions: extensions.collect(),
-            indexes: Some(indexes(message))
-                .filter(|it| *it != [0])
-                .unwrap_or_default(),
+            indexes: Some(indexes).filter(|it| *it != [0]).unwrap_or_default(),
+            map_entries,
             is_built_in: is_built_in(&file),
             ..Message::default()
         }
@@ -194,21 +196,25 @@ fn comments(file: &FileDescriptor) -> Vec<((String, Vec<i32>), String)> {
     comments.collect()
 }
 
-/// Confluent counts the messages in the file's text. The entry of a map is there only where it is
-/// spelled out, as a registry does for a schema that it got as a descriptor.
-fn indexes(message: &MessageDescriptor) -> Vec<u32> {
-    let (mut indexes, siblings) = match message.parent_message() {
-        Some(parent) => (indexes(&parent), Vec::from_iter(parent.child_messages())),
+/// The position of each message on the way down, among those in the file's text. The entry of a map is
+/// there only where it is spelled out, as a registry does for a schema that it got as a descriptor.
+fn levels(message: &MessageDescriptor) -> Vec<(u32, MapEntries)> {
+    let (mut levels, siblings) = match message.parent_message() {
+        Some(parent) => (levels(&parent), Vec::from_iter(parent.child_messages())),
         None => (Vec::new(), Vec::from_iter(message.parent_file().messages())),
     };
-    let before = siblings.iter().take_while(|sibling| *sibling != message);
-    let is_in_text = |sibling: &&MessageDescriptor| {
+    let is_hidden = |sibling: &&MessageDescriptor| {
         let file = sibling.parent_file_descriptor_proto();
         let mut locations = file.source_code_info.iter().flat_map(|it| &it.location);
-        !sibling.is_map_entry() || locations.any(|it| it.path == sibling.path())
+        sibling.is_map_entry() && !locations.any(|it| it.path == sibling.path())
     };
-    indexes.push(before.filter(is_in_text).count() as u32);
-    indexes
+    let position = siblings.iter().take_while(|it| *it != message).count();
+    let entries = MapEntries {
+        before: siblings[..position].iter().filter(is_hidden).count() as u32,
+        in_all: siblings.iter().filter(is_hidden).count() as u32,
+    };
+    levels.push((position as u32 - entries.before, entries));
+    levels
 }
 
 fn is_built_in(file: &FileDescriptor) -> bool {

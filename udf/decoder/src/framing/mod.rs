@@ -4,14 +4,15 @@ mod clashes;
 mod header;
 mod known;
 mod live;
+mod naming;
 mod recent;
 mod refusal;
 
 use std::borrow::Cow;
 
 use clickhouse_udf_schema::plan::{Decoder, Framing, Plan};
-use clickhouse_udf_schema::writers::{Content, Reading, SchemaKey, Writer};
-use clickhouse_udf_schema::{Field, Message, Schema};
+use clickhouse_udf_schema::writers::{Reading, SchemaKey, Writer};
+use clickhouse_udf_schema::{Field, Message};
 use clickhouse_udf_sdk::__private::messages::{DELIMITED, put_varint};
 use clickhouse_udf_sdk::__private::push_string;
 use clickhouse_udf_sdk::Error;
@@ -22,6 +23,7 @@ pub use refusal::Refusal;
 
 use crate::message::wire::{self, Raw};
 use known::KnownSchemas;
+use naming::Naming;
 use recent::{Key, Recent};
 
 /// What errors call the decoder's side of a comparison.
@@ -30,7 +32,7 @@ const OWN_SCHEMA: &str = "the project's schema";
 /// Reads and writes the framing of one decoder.
 pub struct Frames {
     framing: Framing,
-    schema: &'static Schema,
+    naming: Naming,
     /// The messages that a row can be. In a choice, each comes with its member.
     alternatives: Vec<(Option<&'static Field>, &'static Message)>,
     /// Without them any id is taken, and the indexes are those of the project's files.
@@ -56,10 +58,11 @@ struct Meaning {
 
 impl Frames {
     pub fn new(plan: &'static Plan, decoder: &'static Decoder) -> Self {
+        let alternatives = decoder.alternatives(&plan.schema);
         Self {
             framing: decoder.framing,
-            schema: &plan.schema,
-            alternatives: decoder.alternatives(&plan.schema),
+            naming: Naming::new(&plan.schema, alternatives.iter().map(|it| it.1)),
+            alternatives,
             known: KnownSchemas::of(plan, decoder),
             recent: Recent::new(),
         }
@@ -149,19 +152,13 @@ impl Frames {
         let (alternative, differing) = match &mut self.known {
             Some(known) => {
                 let found = known.find(header.schema)?;
-                let mut readings = found.readings.iter();
-                let reading = readings.find(|it| header.points_to(&it.indexes));
-                let reading = reading.ok_or_else(|| self.another_of(found.writer, &header))?;
-                let differs = !reading.on_decoding.is_empty();
-                (
-                    reading.alternative,
-                    differs.then_some((found.writer, reading)),
-                )
+                let alternative = self.naming.by_writer(found.writer, &header)?;
+                let differs =
+                    |it: &&Reading| it.alternative == alternative && !it.on_decoding.is_empty();
+                let reading = found.readings.iter().find(differs);
+                (alternative, reading.map(|it| (found.writer, it)))
             }
-            None => {
-                let own = (self.alternatives.iter()).position(|it| is_named_by(&header, it.1));
-                (own.ok_or_else(|| self.another_message(&header))?, None)
-            }
+            None => (self.naming.by_project(&header)?, None),
         };
         let member = self.alternatives[alternative].0.map(|it| it.number);
         let meaning = Meaning { member, differing };
@@ -195,7 +192,7 @@ impl Frames {
     ) -> Result<&'static [u32], Error> {
         let (_, message) = self.alternatives[alternative];
         let Some(known) = &mut self.known else {
-            return Ok(&message.confluent_indexes()[0]);
+            return Ok(message.stated_indexes.first().unwrap_or(&message.indexes));
         };
         let found = known.find(SchemaKey::Id(id)).map_err(Refusal::into_error)?;
         let Some(reading) = (found.readings.iter()).find(|it| it.alternative == alternative) else {
@@ -207,43 +204,6 @@ impl Frames {
             reader: found.writer,
         };
         search.check(bytes).map(|()| &reading.indexes[..])
-    }
-
-    fn own_names(&self) -> String {
-        Vec::from_iter(self.alternatives.iter().map(|it| it.1.name.as_str())).join(" or ")
-    }
-
-    fn another_of(&self, writer: &Writer, header: &Header<'_>) -> Error {
-        let other = match &writer.content {
-            Content::Protobuf(messages) => messages.iter().find(|it| header.points_to(&it.0)),
-            _ => None,
-        };
-        Error::new(match other {
-            Some((_, name)) => format!("the row is {name} by {writer}, not {}", self.own_names()),
-            None => format!(
-                "the message indexes {:?} in Confluent's header point to no message of {writer}",
-                Vec::from_iter(header.indexes())
-            ),
-        })
-    }
-
-    fn another_message(&self, header: &Header<'_>) -> Error {
-        // Where the writer's file has another order, ours says nothing of what its indexes stand for.
-        let is_neighbour = |other: &Message| {
-            (self.alternatives.iter()).any(|(_, it)| match it.stated_indexes.is_empty() {
-                true => other.file == it.file && other.stated_indexes.is_empty(),
-                false => !other.stated_indexes.is_empty(),
-            })
-        };
-        let mut messages = self.schema.messages.iter();
-        let found = messages.find(|it| is_neighbour(it) && is_named_by(header, it));
-        Error::new(format_args!(
-            "the message indexes {:?} in Confluent's header point to {}, not to {}; \
-             if the writer's file has another order, state it under [confluent-indexes]",
-            Vec::from_iter(header.indexes()),
-            found.map_or("an unknown message", |it| &it.name),
-            self.own_names(),
-        ))
     }
 }
 
@@ -269,8 +229,4 @@ fn key_of<'a>(value: &'a [u8], kafka_header: &[u8]) -> Option<(Key, &'a [u8])> {
     }
     let (key, rest) = Key::split(kafka_header)?;
     rest.is_empty().then_some((key, value))
-}
-
-fn is_named_by(header: &Header<'_>, message: &Message) -> bool {
-    (message.confluent_indexes().iter()).any(|it| header.points_to(it))
 }

@@ -32,7 +32,7 @@ macro_rules! functions {
 }
 
 functions! {
-    [framed_card, framed_error, frame_card, default_card, with_indexes, Outcomes, first_error, reframe_money, outcomes, with_total, order_defaults]
+    [framed_card, framed_error, frame_card, default_card, with_indexes, Outcomes, first_error, debit_error, reframe_money, outcomes, with_total, order_defaults]
     scalars scalars_error scalars_bytes kinds::Scalars,
     optionals optionals_error optionals_bytes kinds::Optionals,
     lists lists_error lists_bytes kinds::Lists,
@@ -98,6 +98,11 @@ fn with_indexes(first: Vec<u32>, money: Vec<u32>) -> (Confluent<kinds::Scalars>,
 /// For the first message of its file.
 #[udf]
 fn first_error(bytes: Result<Confluent<kinds::Scalars>, Error>) -> Option<String> {
+    bytes.err().map(|error| error.to_string())
+}
+
+#[udf]
+fn debit_error(bytes: Result<Confluent<proto::shapes::account::Debit>, Error>) -> Option<String> {
     bytes.err().map(|error| error.to_string())
 }
 

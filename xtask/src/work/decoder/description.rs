@@ -100,7 +100,12 @@ pub fn version(schema: &Schema, decoder: &Decoder, of_lock: &str) -> String {
         lines.insert(line);
     }
     let (framing, forms) = (decoder.framing, forms(schema, decoder));
-    let all = format!("{DECODING_REVISION} {framing:?} {forms:?} {lines:?} {of_lock}");
+    let mut all = format!("{DECODING_REVISION} {framing:?} {forms:?} {lines:?} {of_lock}");
+    if framing.has_schema_id() && decoder.readings.is_none() {
+        let messages = decoder.alternatives(schema).into_iter();
+        let ambiguous = messages.flat_map(|it| schema.ambiguous_indexes(it.1));
+        all.extend(ambiguous.map(|it| format!("{it:?}")));
+    }
     sha256(all.as_bytes())[..16].to_owned()
 }
 

@@ -104,11 +104,20 @@ impl Locked {
                 decoder.subjects = to_ask.map(|it| (*it).to_owned()).collect();
             }
             let versions = (self.versions.iter()).filter(|it| own.contains(it.subject.as_str()));
-            let ids = BTreeSet::from_iter(versions.map(|it| it.id));
+            let ids = BTreeSet::from_iter(versions.clone().map(|it| it.id));
+            let is_written = |name: &str| {
+                versions
+                    .clone()
+                    .any(|it| it.messages().any(|it| it.1.name == name))
+            };
+            let stating = (plan.schema.messages.iter())
+                .filter(|it| !it.stated_indexes.is_empty() && is_written(&it.name));
+            let stated = BTreeSet::from_iter(stating.map(|it| (&it.name, &it.stated_indexes)));
             let writers = Vec::from_iter(plan.writers.iter().filter(|it| ids.contains(&it.id)));
             facts.push(match &decoder.readings {
                 Some(readings) => {
-                    serde_json::to_string(&(own, writers, readings, self.live.is_some()))?
+                    let is_live = self.live.is_some();
+                    serde_json::to_string(&(own, writers, readings, stated, is_live))?
                 }
                 None => String::new(),
             });

@@ -191,10 +191,11 @@ fn add_choice(
     for (number, name) in (1..).zip(&settings.messages) {
         let position = find(schema, name)?;
         let message = &schema.messages[position];
+        let indexes = schema.unambiguous_indexes(message);
         let shares_indexes = |other: &&&Message| {
-            (other.confluent_indexes().iter()).any(|it| message.confluent_indexes().contains(it))
+            (schema.unambiguous_indexes(other).iter()).any(|it| indexes.contains(it))
         };
-        if let Some(other) = earlier.iter().find(shares_indexes).filter(|_| !checks_ids) {
+        if let Some(other) = earlier.iter().filter(|_| !checks_ids).find(shares_indexes) {
             bail!(
                 "{} and {name} have the same place in their files, so Confluent's header doesn't tell them apart \
                  without the ids of a [registry]",

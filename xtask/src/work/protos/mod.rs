@@ -21,6 +21,7 @@ pub struct Protos {
     root: PathBuf,
     /// From the settings.
     directories: Option<Vec<PathBuf>>,
+    stated_indexes: BTreeMap<String, Vec<Vec<u32>>>,
     compiled: OnceLock<Result<Compiled, String>>,
     /// Those of the lock.
     versions: OnceLock<Result<Vec<Version>, String>>,
@@ -53,6 +54,7 @@ impl Protos {
         Self {
             root: project.root.clone(),
             directories: project.settings.proto_dirs.clone(),
+            stated_indexes: project.settings.confluent_indexes.clone(),
             compiled: OnceLock::new(),
             versions: OnceLock::new(),
         }
@@ -98,6 +100,11 @@ impl Protos {
             let (_, found) = version.messages().find(|(_, it)| it.name == message)?;
             Some((version.schema()?, found))
         }))
+    }
+
+    /// Those under `[confluent-indexes]`.
+    pub fn stated_indexes(&self, message: &str) -> &[Vec<u32>] {
+        self.stated_indexes.get(message).map_or(&[], |it| it)
     }
 
     /// All the files together, as a decoder needs them.

@@ -3,6 +3,7 @@
 mod add;
 mod dev;
 mod live;
+mod maps;
 mod new;
 mod settings;
 mod shipped;

@@ -38,6 +38,18 @@ fn the_indexes_of_another_message_are_refused_with_its_name() {
 }
 
 #[test]
+fn indexes_that_a_map_makes_ambiguous_are_refused() {
+    // `Account` is the 45th message, whose index is written as 58.
+    let debit = |index: &str| format!("debit_error(unhex('00000000010458{index}0805'))");
+    says(&debit("00"), "point to shapes.Account.Credit, not to");
+    says(
+        &debit("02"),
+        "can point to shapes.Account.Debit or shapes.Account.Credit",
+    );
+    gives(&debit("04"), "\\N");
+}
+
+#[test]
 fn stated_indexes_replace_those_of_the_file() {
     for indexes in ["0202", "040400"] {
         gives(
