@@ -32,6 +32,12 @@ impl Span {
             && (ranges.zip(indexes)).all(|((low, high), index)| (low..=high).contains(&index))
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let higher = std::iter::zip(&self.lowest, &other.lowest).map(|it| *it.0.max(it.1));
+        let least_of_both = Vec::from_iter(higher);
+        self.contains(&least_of_both) && other.contains(&least_of_both)
+    }
+
     /// The first stated ones that fit, or else those that count no map.
     pub fn to_write<'a>(&'a self, stated: &'a [Vec<u32>]) -> &'a [u32] {
         let fitting = stated.iter().find(|it| self.contains(it));

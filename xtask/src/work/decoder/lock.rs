@@ -8,7 +8,7 @@ use clickhouse_udf_schema::Schema;
 use clickhouse_udf_schema::plan::{Decoder, Live, Plan};
 use clickhouse_udf_schema::writers::{self, Reading, Version};
 
-use crate::system::invocation;
+use crate::system::{invocation, notice};
 use crate::work::project::{DecoderSettings, Project};
 use crate::work::registry::{self, FILE};
 
@@ -83,7 +83,39 @@ impl Locked {
                 invocation::command()
             );
         }
+        for (_, message) in decoder.alternatives(schema) {
+            if message.stated_indexes.is_empty() {
+                self.warn_if_ambiguous(&message.name);
+            }
+        }
         Ok(readings)
+    }
+
+    fn warn_if_ambiguous(&self, name: &str) {
+        let ambiguous = self.versions.iter().rev().find_map(|version| {
+            let (_, own) = version.messages().find(|it| it.1.name == name)?;
+            let span = own
+                .map_entries
+                .iter()
+                .any(|it| it.in_all > 0)
+                .then(|| own.span())?;
+            let mut others = version.messages().filter(|it| it.1.name != name);
+            Some((version, others.find(|it| it.1.span().overlaps(&span))?.1))
+        });
+        if let Some((
+            Version {
+                subject, number, ..
+            },
+            other,
+        )) = ambiguous
+        {
+            notice::warning(format!(
+                "in version {number} of {subject}, {name} can have the message indexes of {}, \
+                 since only some serializers count a map among the nested messages. \
+                 Such rows are errors until you state its indexes under [confluent-indexes]",
+                other.name
+            ));
+        }
     }
 
     /// Gives the plan the lock's schemas, and says for each decoder what its results owe to them.

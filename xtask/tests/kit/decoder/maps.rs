@@ -73,9 +73,13 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_states_them
         assert_eq!([found(credit_by_text), found(&debit)], ["credit", "debit"]);
     }
     let before = versions(&shop);
+    let warning = "shop.Account.Credit can have the message indexes of shop.Account.Debit";
+    shop.run("package --out unstated").exited(0).said(warning);
 
     let settings = fs::read_to_string(shop.path(SETTINGS)).unwrap();
     write(shop.path(SETTINGS), settings + COUNTING);
+    let packaged = shop.run("package --out stated").exited(0);
+    assert!(!packaged.stderr.contains("indexes"), "{}", packaged.stderr);
     let server = serve(&shop, "stated");
     for (decoder, id) in [("locked", map_first), ("locked", map_last), ("unlocked", 1)] {
         for (name, rest) in [("credit", &credit), ("debit", &debit)] {
