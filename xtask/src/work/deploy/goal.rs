@@ -1,6 +1,7 @@
 //! What the operator asks for, and what that means for each node.
 
 use std::collections::BTreeSet;
+use std::iter::zip;
 
 use anyhow::{Result, ensure};
 
@@ -70,16 +71,23 @@ impl Goal {
         let ids = BTreeSet::from_iter(members.into_iter().flatten().map(|it| it.id));
         let mut wanted = match self {
             Self::Deploy(bundle) => on_each(nodes.iter().copied(), |node, _| {
-                let build = Build {
-                    deployed_at: Some(node.server.now_in_utc()?),
-                    deployed_by: Some(operator()),
-                    ..Build::of(bundle).on_wire(node.server.wire()?.0)
-                };
+                let build = Build::of(bundle).on_wire(node.server.wire()?.0);
                 Ok(Wanted::deploy(build))
             }),
             Self::Rollback { selection, to } => way_back::wanted(nodes, selection, to.as_deref()),
         }?;
-        (wanted.iter_mut()).for_each(|it| it.members.clone_from(&ids));
+        on_each(
+            zip(nodes, &mut wanted).map(|(it, wanted)| (it.0, wanted)),
+            |node, wanted| {
+                wanted.members.clone_from(&ids);
+                // A build that was installed by other means stays known as that.
+                if !wanted.is_rollback || wanted.build.deployed_at.is_some() {
+                    wanted.build.deployed_at = Some(node.server.now_in_utc()?);
+                    wanted.build.deployed_by = Some(operator());
+                }
+                Ok(())
+            },
+        )?;
         Ok(wanted)
     }
 }

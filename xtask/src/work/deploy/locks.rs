@@ -19,7 +19,11 @@ pub struct Locks {
 
 impl Locks {
     pub fn new() -> Self {
-        let advice = || notice::warning("interrupted: nothing was changed");
+        let advice = || {
+            notice::warning(
+                "interrupted: no function was changed, so there is nothing to roll back",
+            )
+        };
         Self {
             held: Vec::new(),
             advice: Some(Cleanup::new(advice)),

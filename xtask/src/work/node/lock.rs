@@ -80,6 +80,10 @@ fn until_decided<T>(claim: impl Fn() -> Result<Claim<T>>) -> Result<T> {
 /// Who runs the kit, for colleagues to read in the lock and the history.
 pub fn operator() -> String {
     let mut names = ["GITHUB_ACTOR", "USER", "LOGNAME"].into_iter();
-    let name = names.find_map(|variable| std::env::var(variable).ok());
+    let name = names.find_map(|variable| {
+        std::env::var(variable)
+            .ok()
+            .filter(|it| !it.trim().is_empty())
+    });
     name.unwrap_or_else(|| "an unnamed user".to_owned())
 }

@@ -56,7 +56,8 @@ lock() {
     [ $# -eq 1 ] || make_scripts
     [ -d "$scripts" ] || fail "there is no directory $scripts"
     if find_rival; then
-        fields held "$rival"
+        # A claim is empty for a moment, while it is written.
+        if [ -n "$rival" ]; then fields held "$rival"; else fields contended; fi
         return
     fi
     # Of two runs that claim together, at least one sees the other's claim here, and gives way.
@@ -117,7 +118,7 @@ inspect() {
     for mark in "$own".begun.*; do
         [ ! -e "$mark" ] || fields begun "${mark#"$own".begun.}" ''
     done
-    if find_rival; then fields lock "$rival" ''; fi
+    if find_rival && [ -n "$rival" ]; then fields lock "$rival" ''; fi
     [ ! -e "$own.history.json" ] || show history "$own.history.json"
     for file in "$config"/*_function.*ml; do
         if [ -f "$file" ] && [ -r "$file" ]; then show config "$file"; fi

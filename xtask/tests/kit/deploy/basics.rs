@@ -46,8 +46,12 @@ fn deploys_and_rolls_back(cluster: &Cluster) {
         .exited(0)
         .said(&format!("n0  {}\n", third.hash));
 
-    cluster.run("rollback all").exited(0);
+    run(cluster.kit("rollback all").env("GITHUB_ACTOR", "on-call")).exited(0);
     cluster.assert_serves(&second);
+    assert_eq!(
+        cluster.status()["nodes"][0]["history"][0]["deployed_by"],
+        "on-call"
+    );
     cluster.run("rollback all").exited(0).said("remove triple(");
     cluster.assert_serves(&first);
     assert!(cluster.nodes[0].client().text("SELECT triple(5)").is_err());

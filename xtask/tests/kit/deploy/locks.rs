@@ -89,6 +89,16 @@ fn of_runs_that_find_a_lock_run_out_just_one_takes_it() {
 }
 
 #[test]
+fn a_claim_that_is_still_being_written_holds_and_names_nobody() {
+    let cluster = Cluster::start(1);
+    let claim = cluster.nodes[0].scripts_dir().join(format!("{LOCK}empty"));
+    write(&claim, "");
+    let refused = cluster.deploy(&Build::new(Release::First));
+    fs::remove_file(claim).unwrap();
+    refused.exited(1).said("another deploy is running\n");
+}
+
+#[test]
 fn a_second_deploy_is_refused_while_the_first_runs() {
     let cluster = Cluster::start(1);
     let [first, second] = [Release::First; 2].map(Build::new);
