@@ -79,7 +79,7 @@ fn source_file(project: &Path) -> PathBuf {
 }
 
 #[test]
-#[ignore = "slow tier: runs dbt eight times"]
+#[ignore = "slow tier: runs dbt nine times"]
 fn the_page_works_as_written_under_a_running_consumer() {
     let topic = Topic {
         registry: Registry::start(),
@@ -107,6 +107,12 @@ fn the_page_works_as_written_under_a_running_consumer() {
     assert_ne!(client.text(counts).unwrap(), before);
     assert_eq!(rows(client, "kafka_offset", "orders_errors"), ["2"]);
     assert_eq!(client.text("SELECT count() FROM orders_gaps").unwrap(), "1");
+
+    let storage = "SELECT count() FROM system.tables WHERE startsWith(name, 'orders_decoded__')";
+    assert_ne!(client.text(storage).unwrap(), "0");
+    let removal = code_blocks(&format!("{PAGE}#more-topics"), "sh")[0].replace("clicks", "orders");
+    run(&mut home.script(&project, &server, &removal)).exited(0);
+    assert_eq!(client.text(storage).unwrap(), "0");
 }
 
 fn through_three_versions(topic: &Topic, home: &Home, server: &TestServer) -> PathBuf {
