@@ -38,6 +38,10 @@ pub struct Description {
 }
 
 impl Description {
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        parse_versioned(json, DESCRIPTION_VERSION)
+    }
+
     /// As a binary holds it.
     pub fn embed(
         binary: &str,
@@ -108,7 +112,7 @@ fn description(bytes: &[u8]) -> Result<Description> {
         .filter(|rest| rest.starts_with(b"{"))
         .find_map(|rest| rest.split(|byte| *byte == 0).next())
         .context("it was not built with `clickhouse_udf_sdk::main!`")?;
-    let mut description: Description = parse_versioned(json, DESCRIPTION_VERSION)?;
+    let mut description = Description::parse(json)?;
     for function in description
         .functions
         .iter_mut()

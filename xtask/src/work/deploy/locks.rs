@@ -19,11 +19,7 @@ pub struct Locks {
 
 impl Locks {
     pub fn new() -> Self {
-        let advice = || {
-            notice::warning(
-                "interrupted: no function was changed, so there is nothing to roll back",
-            )
-        };
+        let advice = || notice::warning("interrupted: this run changed no function");
         Self {
             held: Vec::new(),
             advice: Some(Cleanup::new(advice)),

@@ -57,6 +57,11 @@ pub fn observe(node: &Node, homes: Homes, wanted: &Wanted) -> Result<Observed> {
         member: node.member()?.filter(|_| homes.left.is_none()),
         answers: BTreeMap::new(),
     };
+    if wanted.build.functions().any(|it| !it.schema.is_empty()) {
+        for place in [&mut observed.own].into_iter().chain(&mut observed.left) {
+            add_messages(node, place)?;
+        }
+    }
     let added = observed.functions.added();
     for binary in observed.live_home().binaries.clone() {
         let function = helpers::build(&binary);
@@ -71,6 +76,25 @@ pub fn observe(node: &Node, homes: Homes, wanted: &Wanted) -> Result<Observed> {
         }
     }
     Ok(observed)
+}
+
+/// XML has no protobuf schemas, so for a binary that the history lacks they come from its executable.
+fn add_messages(node: &Node, place: &mut InHome) -> Result<()> {
+    for (name, binary) in &mut place.contents.installed {
+        let is_unknown = place.home == Home::Files
+            && place.binaries.contains(name)
+            && (place.deployment.all_builds()).all(|it| it.matching(binary).is_none());
+        let Some(first) = binary.declarations.first().filter(|_| is_unknown) else {
+            continue;
+        };
+        let described = node.disk()?.functions_of(&first.executable)?;
+        for function in binary.declarations.iter_mut().map(|it| &mut it.function) {
+            if let Some(own) = described.iter().find(|it| it.name == function.name) {
+                (function.schema, function.asks_registry) = (own.schema.clone(), own.asks_registry);
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn homes_for(functions: &Owners, build: &Build) -> Homes {

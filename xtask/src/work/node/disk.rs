@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use super::build::Binary;
 use super::history::History;
 use super::home::Contents;
+use crate::work::bundle::Function;
+use crate::work::bundle::executable::Description;
 use crate::work::bundle::manifest::xml_file_name;
 use crate::work::bundle::sha256;
 use crate::work::remote::transport::{Running, Transport};
@@ -79,6 +81,13 @@ impl Disk {
         Ok(Vec::from_iter(
             digests.map(|digest| (digest != "absent").then_some(digest)),
         ))
+    }
+
+    /// The functions that an executable says it has. None, if it is not one that this kit can read.
+    pub fn functions_of(&self, executable: &str) -> Result<Vec<Function>> {
+        let json = self.step("describe", &[executable], &[])?.concat();
+        let description = Description::parse(json.as_bytes());
+        Ok(description.map(|it| it.functions).unwrap_or_default())
     }
 
     pub fn upload(&self, name: &str, content: &[u8]) -> Result<()> {

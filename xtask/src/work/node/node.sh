@@ -135,6 +135,14 @@ digests() {
     done
 }
 
+# describe NAME
+# What an executable says of itself follows this marker, between NULs.
+describe() {
+    if [ ! -f "$scripts/$1" ] || [ ! -r "$scripts/$1" ]; then return; fi
+    LC_ALL=C tr '\000' '\n' <"$scripts/$1" | LC_ALL=C sed -n '/^clickhouse-udf-manifest$/{n;/^{/p;}' | head -n 1
+    fields ''
+}
+
 # receive FILE SHA256
 receive() {
     cat >"$1" || fail "cannot write to ${1%/*}"

@@ -155,7 +155,7 @@ impl Callers {
             let callers = Self::search_in(&places, server, &newest)?;
             if !callers.missing_grants.is_empty() {
                 let (user, grants) = (server.client.user(), callers.missing_grants.join(", "));
-                let because = format!("{user} lacks the grants {grants}");
+                let because = format!("{user} lacks the grants {grants} on a node");
                 return Ok(Reach::AnyQuery { because });
             }
             let users = callers.found.into_iter().filter(|stored| {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
+use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer, write_decoder};
 
 use super::shop::{AN_ORDER, ORDER_FILE, SETTINGS, Shop};
 use crate::support::run;
@@ -69,6 +69,22 @@ fn it_is_deployed_changed_and_rolled_back() {
 
     #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
     cloud::a_folder_answers(&shop, &server);
+}
+
+#[test]
+fn a_build_that_was_installed_by_other_means_has_its_messages_compared() {
+    let shop = Shop::with(&["Order"]);
+    let first = write_decoder(&shop.path(""), &shop.outside().join("first")).unwrap();
+    let server = TestServer::start(DEFAULT_VERSION, &[first]).unwrap();
+    let kit = |words| run(&mut shop.on(&server, words));
+    shop.edit(ORDER_FILE, "string id = 1;", "string id = 19;");
+    kit("deploy")
+        .exited(1)
+        .said("renumbers shop.v1.Order.id from 1 to 19");
+    kit("deploy --allow-breaking").exited(0);
+    kit("rollback")
+        .exited(0)
+        .said("renumbers shop.v1.Order.id from 19 to 1");
 }
 
 #[test]

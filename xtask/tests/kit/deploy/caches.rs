@@ -162,6 +162,6 @@ fn a_deploy_that_waits_for_every_query_names_the_grant_that_it_lacks() {
     .exited(0);
     held.release();
     ran.said(
-        "every running query, since deployer lacks the grants SELECT ON system.row_policies\n",
+        "every running query, since deployer lacks the grants SELECT ON system.row_policies on",
     );
 }

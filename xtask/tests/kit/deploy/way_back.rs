@@ -42,7 +42,7 @@ fn a_deploy_that_did_not_finish_is_all_that_is_undone() {
 
     signalled(&cluster, deploy(), "INT", "inspect")
         .exited(130)
-        .said("interrupted: no function was changed");
+        .said("interrupted: this run changed no function");
     let status = cluster.run("status all").exited(0);
     status.said("the last deploy did not finish");
     stays();

@@ -35,6 +35,20 @@ pub fn host_note(observed: &Observed, before: &Build, after: &Build) -> Option<S
     (old != new).then(|| format!("the wire becomes {new}, was {old}"))
 }
 
+/// As for a module that was installed by its script, or a build of the first release.
+pub fn messages_note(before: &Build, after: &Build) -> Option<String> {
+    let has_none = |name: &str| {
+        before
+            .functions()
+            .any(|it| it.name == name && it.schema.is_empty())
+    };
+    let mut functions = after.functions().filter(|it| !it.schema.is_empty());
+    let name = &functions.find(|it| has_none(&it.name))?.name;
+    Some(format!(
+        "warning: the running build doesn't say which protobuf messages {name} has, so a change in them is not found"
+    ))
+}
+
 /// A server loads its tables before its executable functions.
 pub fn key_note(server: &Server, after: &Build) -> Result<Option<String>> {
     let processes = after.declarations().filter(|it| it.host != Host::Module);
