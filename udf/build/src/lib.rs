@@ -96,6 +96,7 @@ impl Protos {
         for (message, indexes) in &self.indexes {
             schema.state_indexes(message, indexes).map_err(Error::new)?;
         }
+        schema.find_rivals();
         for (name, message, fields) in &self.subsets {
             schema
                 .add_subset(name, message, fields)

@@ -129,3 +129,24 @@ fn messages_that_multiply_or_all_hold_each_other_give_little_code() {
     let code = Protos::new(directory.path()).to_rust().unwrap();
     assert!(code.len() < 8 << 20, "{} bytes", code.len());
 }
+
+#[test]
+fn a_message_whose_indexes_can_be_its_neighbours_gets_the_reason_to_refuse_it() {
+    let directory = tempfile::tempdir().unwrap();
+    let text = "syntax = 'proto3'; message A { message B {} message C {} map<bool, bool> m = 1; }";
+    fs::write(directory.path().join("a.proto"), text).unwrap();
+    let protos = || Protos::new(directory.path());
+    let reasons = |protos: Protos| {
+        let code = protos.to_rust().unwrap();
+        let reasons = code
+            .split("ambiguity: Some(\"in Confluent's header, ")
+            .skip(1);
+        Vec::from_iter(reasons.map(|it| it.split(',').next().unwrap().to_owned()))
+    };
+    assert_eq!(
+        reasons(protos()),
+        ["A.C can have the message indexes of A.B"]
+    );
+    assert!(reasons(protos().confluent_indexes("A.C", &[0, 1])).is_empty());
+    assert!(reasons(protos().confluent_indexes("A.B", &[0, 0])).is_empty());
+}

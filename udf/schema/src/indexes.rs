@@ -1,81 +1,105 @@
 //! The message indexes in Confluent's header: a message's position in its writer's file.
 //!
-//! A `map` field declares a hidden message for its entries. Serializers that count in a descriptor,
-//! as those for Python, Go and .NET do, count that among the nested messages. Those that count in the
-//! text don't. So a nested message can have several indexes, and two can have the same.
+//! A `map` field implies a message for its entries, and a group is both a field and a message. Only
+//! some serializers count these among the nested messages, and a registry that prints a schema anew
+//! moves them with the fields. So a message beside them has a span of positions, and spans overlap.
+
+use std::collections::BTreeMap;
 
 use crate::model::{Message, Schema};
 
-/// The hidden messages among the siblings of a message.
-#[derive(Clone, Copy, Default)]
+/// Where a project's producers count the messages that fields imply.
+#[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "plan", derive(serde::Serialize, serde::Deserialize))]
-pub struct MapEntries {
-    pub before: u32,
-    pub in_all: u32,
+#[cfg_attr(feature = "plan", serde(rename_all = "lowercase"))]
+pub enum MapsPlace {
+    First,
+    /// Or not at all, which gives the other messages the same indexes.
+    Last,
 }
 
-/// The indexes that a message can have, by a registry's text.
-///
-/// A registry prints fields and nested messages in an order of its own, so any of the maps may have
-/// stood before the message in its writer's file.
+/// A message among its siblings.
+#[derive(Clone, Copy)]
+pub struct Level {
+    /// Among those that the text shows, which are all but the entries of maps.
+    pub index: u32,
+    /// Among those that no field implies. `None` for a group.
+    pub plain_index: Option<u32>,
+    pub plain_count: u32,
+    pub implied_count: u32,
+}
+
+/// The indexes that a message can have.
+#[derive(Clone, Default)]
 #[cfg_attr(feature = "plan", derive(serde::Serialize, serde::Deserialize))]
-pub struct Span {
-    lowest: Vec<u32>,
-    highest: Vec<u32>,
+pub struct Span(Vec<(u32, u32)>);
+
+impl Level {
+    /// Those that are written: the text's, as far as `maps` allows. Empty for the very first message.
+    pub fn indexes(levels: &[Self], maps: Option<MapsPlace>) -> Vec<u32> {
+        let indexes = Vec::from_iter(levels.iter().map(|it| {
+            let (lowest, highest) = it.lowest_and_highest(maps);
+            it.index.clamp(lowest, highest)
+        }));
+        if indexes == [0] { Vec::new() } else { indexes }
+    }
+
+    fn lowest_and_highest(&self, maps: Option<MapsPlace>) -> (u32, u32) {
+        let (plain, implied) = (self.plain_count, self.implied_count);
+        match (self.plain_index, maps) {
+            (Some(index), None) => (index, index + implied),
+            (Some(index), Some(MapsPlace::First)) => (index + implied, index + implied),
+            (Some(index), Some(MapsPlace::Last)) => (index, index),
+            (None, None) => (0, plain + implied - 1),
+            (None, Some(MapsPlace::First)) => (0, implied - 1),
+            (None, Some(MapsPlace::Last)) => (plain, plain + implied - 1),
+        }
+    }
 }
 
 impl Span {
-    /// Here and below, indexes are empty for the very first message.
     pub fn contains(&self, indexes: &[u32]) -> bool {
-        let ranges = std::iter::zip(&self.lowest, &self.highest);
-        indexes.len() == self.lowest.len()
-            && (ranges.zip(indexes)).all(|((low, high), index)| (low..=high).contains(&index))
+        let indexes = if indexes.is_empty() { &[0] } else { indexes };
+        indexes.len() == self.0.len()
+            && std::iter::zip(&self.0, indexes).all(|((low, high), it)| (low..=high).contains(&it))
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.0.iter().any(|(lowest, highest)| lowest < highest)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        let higher = std::iter::zip(&self.lowest, &other.lowest).map(|it| *it.0.max(it.1));
-        let least_of_both = Vec::from_iter(higher);
-        self.contains(&least_of_both) && other.contains(&least_of_both)
-    }
-
-    /// The first stated ones that fit, or else those that count no map.
-    pub fn to_write<'a>(&'a self, stated: &'a [Vec<u32>]) -> &'a [u32] {
-        let fitting = stated.iter().find(|it| self.contains(it));
-        fitting.unwrap_or(&self.lowest)
+        self.0.len() == other.0.len()
+            && std::iter::zip(&self.0, &other.0).all(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
     }
 }
 
 impl Message {
-    /// Those that Confluent's header may have for it, by the project's files. The first are written.
-    pub fn confluent_indexes(&self) -> Vec<Vec<u32>> {
-        match self.stated_indexes.is_empty() {
-            true => self.indexes_in_file(),
-            false => self.stated_indexes.clone(),
+    /// Those that Confluent's header may have for it. The first are written.
+    pub fn confluent_indexes(&self) -> &[Vec<u32>] {
+        match &self.stated_indexes[..] {
+            [] => std::slice::from_ref(&self.indexes),
+            stated => stated,
         }
-    }
-
-    pub fn span(&self) -> Span {
-        Span {
-            lowest: self.indexes.clone(),
-            highest: self.indexes_plus(|entries| entries.in_all),
-        }
-    }
-
-    fn indexes_in_file(&self) -> Vec<Vec<u32>> {
-        let counting_maps = self.indexes_plus(|entries| entries.before);
-        let mut both = vec![self.indexes.clone(), counting_maps];
-        both.dedup();
-        both
-    }
-
-    fn indexes_plus(&self, count: impl Fn(&MapEntries) -> u32) -> Vec<u32> {
-        let levels = std::iter::zip(&self.indexes, &self.map_entries);
-        levels.map(|(index, it)| index + count(it)).collect()
     }
 }
 
 impl Schema {
-    /// For a writer whose file has another order than ours, or to say how it counts.
+    /// Sets each message's `indexes` and `span`.
+    pub fn count_maps(&mut self, maps: Option<MapsPlace>) {
+        for message in &mut self.messages {
+            let levels = &message.levels;
+            message.indexes = Level::indexes(levels, maps);
+            message.span = Span(
+                levels
+                    .iter()
+                    .map(|it| it.lowest_and_highest(maps))
+                    .collect(),
+            );
+        }
+    }
+
+    /// For a writer whose file has another order than ours.
     pub fn state_indexes(&mut self, name: &str, indexes: &[u32]) -> Result<(), String> {
         let refuse = |reason| format!("the indexes of {name}: {reason}");
         let position = self.find(name);
@@ -89,34 +113,32 @@ impl Schema {
         Ok(())
     }
 
-    pub fn stated_indexes(&self, name: &str) -> &[Vec<u32>] {
-        (self.find(name)).map_or(&[], |it| &self.messages[it].stated_indexes)
-    }
-
-    /// Those of its indexes that are another message's too, with that one's name. No row with them is read.
-    pub fn ambiguous_indexes(&self, message: &Message) -> Vec<(Vec<u32>, &str)> {
-        let own = message.indexes_in_file();
-        if own.len() == 1 || !message.stated_indexes.is_empty() {
-            return Vec::new();
+    /// Sets each message's `rival`, once all indexes are stated.
+    pub fn find_rivals(&mut self) {
+        // Spans can overlap only below messages whose own places are certain and the same.
+        let mut families: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (position, message) in self.messages.iter().enumerate() {
+            if message.levels.iter().any(|it| it.implied_count > 0) {
+                let certain = message.levels.iter().take_while(|it| it.implied_count == 0);
+                let family = Vec::from_iter(certain.map(|it| it.index));
+                (families.entry((message.file.clone(), family)).or_default()).push(position);
+            }
         }
-        let has = |other: &Message, indexes: &Vec<u32>| {
-            // A copy with fewer fields has the place of its message.
-            other.file == message.file
-                && other.indexes != message.indexes
-                && other.indexes_in_file().contains(indexes)
-                && other.confluent_indexes().contains(indexes)
-        };
-        let with_other = |indexes: Vec<u32>| {
-            let other = self.messages.iter().find(|it| has(it, &indexes))?;
-            Some((indexes, other.name.as_str()))
-        };
-        own.into_iter().filter_map(with_other).collect()
-    }
-
-    /// Those that a row is read with, by the project's files.
-    pub fn unambiguous_indexes(&self, message: &Message) -> Vec<Vec<u32>> {
-        let (mut all, ambiguous) = (message.confluent_indexes(), self.ambiguous_indexes(message));
-        all.retain(|indexes| ambiguous.iter().all(|it| it.0 != *indexes));
-        all
+        for family in families.values() {
+            for &position in family {
+                let own = &self.messages[position];
+                let mut others = family
+                    .iter()
+                    .filter(|it| **it != position)
+                    .map(|it| &self.messages[*it]);
+                let rival = others.find(|other| {
+                    let stated = &other.stated_indexes;
+                    other.span.contains(&own.indexes)
+                        && (stated.is_empty() || stated.contains(&own.indexes))
+                });
+                let rival = rival.filter(|_| own.stated_indexes.is_empty());
+                self.messages[position].rival = rival.map(|it| it.name.clone());
+            }
+        }
     }
 }

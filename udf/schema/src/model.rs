@@ -1,6 +1,6 @@
 //! Messages and enums, which refer to each other by their positions in the [`Schema`].
 
-use crate::indexes::MapEntries;
+use crate::indexes::{Level, Span};
 use crate::values::Chosen;
 
 #[cfg_attr(feature = "plan", derive(serde::Serialize, serde::Deserialize))]
@@ -27,8 +27,13 @@ pub struct Message {
     pub extensions: Vec<Field>,
     /// Its position in its file, and in each message on the way down. Empty for the very first.
     pub indexes: Vec<u32>,
-    /// For each of those, what it leaves uncounted.
-    pub map_entries: Vec<MapEntries>,
+    /// All that a writer of this file can give it.
+    pub span: Span,
+    /// What those two are made from.
+    #[cfg_attr(feature = "plan", serde(skip))]
+    pub levels: Vec<Level>,
+    /// Another message that its `indexes` can stand for. No row is then read by them.
+    pub rival: Option<String>,
     /// Those that it has in its writers' files, if the project states any.
     pub stated_indexes: Vec<Vec<u32>>,
     /// It comes with protobuf, and from no file of the user's.

@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::indexes::MapsPlace;
 use crate::model::{Field, Message, Scalar, Schema};
 use crate::shapes::Shapes;
 use crate::sql_type::SqlType;
@@ -35,6 +36,7 @@ pub struct Live {
     pub authorities: Option<String>,
     /// As JSON. A worker fetches only what it lacks.
     pub lock: String,
+    pub maps: Option<MapsPlace>,
 }
 
 #[derive(Serialize, Deserialize)]

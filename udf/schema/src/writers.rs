@@ -79,7 +79,7 @@ impl Version {
 
     fn as_writer(&self, guid: Option<[u8; 16]>) -> Writer {
         let messages = self.messages();
-        let messages = messages.map(|(_, it)| (it.span(), it.name.clone()));
+        let messages = messages.map(|(_, it)| (it.span.clone(), it.name.clone()));
         Writer {
             id: self.id,
             guid,
@@ -126,10 +126,9 @@ pub fn readings(versions: &[Version], schema: &Schema, decoder: &Decoder) -> Vec
                 continue;
             };
             let (theirs, ours) = ((writer, position), (schema, alternatives[alternative]));
-            let stated = &schema.messages[ours.1].stated_indexes;
             readings.push(Reading {
                 id: version.id,
-                indexes: message.span().to_write(stated).to_vec(),
+                indexes: message.indexes.clone(),
                 alternative,
                 on_decoding: Differences::between(theirs, ours, &|theirs, ours| {
                     is_reused(versions, version, theirs, &ours.1.name)

@@ -3,5 +3,6 @@ fn main() {
         .subset("Brief", "kinds.v1.Choices", &["price", "how"])
         .confluent_indexes("common.Money", &[1])
         .confluent_indexes("common.Money", &[2, 0])
+        .confluent_indexes("shapes.Account.Debit", &[44, 2])
         .compile();
 }

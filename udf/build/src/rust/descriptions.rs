@@ -20,6 +20,7 @@ pub fn all(context: &Context<'_>) -> String {
     let (schema, graph) = (context.schema, &context.graph);
     let mut files: BTreeMap<&str, String> = BTreeMap::new();
     let mut stated = String::new();
+    let neighbour = |indexes: &[u32], name: &str| format!("(&{indexes:?}, {name:?}), ");
     for message in graph.messages.iter().map(|it| &schema.messages[*it]) {
         *files.entry(&message.file).or_default() += &neighbour(&message.indexes, &message.name);
         stated.extend((message.stated_indexes.iter()).map(|it| neighbour(it, &message.name)));
@@ -41,18 +42,16 @@ pub fn all(context: &Context<'_>) -> String {
     code
 }
 
-fn neighbour(indexes: &[u32], name: &str) -> String {
-    format!("(&{indexes:?}, {name:?}), ")
-}
-
 fn message(schema: &Schema, position: usize, file: &str) -> String {
-    let message = &schema.messages[position];
     let Message {
         name,
         fields,
         oneofs,
+        indexes,
+        stated_indexes,
+        rival,
         ..
-    } = message;
+    } = &schema.messages[position];
     let members = fields.iter().map(|field| {
         let type_name = schema.type_name(field);
         let oneof = match field.label {
@@ -69,21 +68,22 @@ fn message(schema: &Schema, position: usize, file: &str) -> String {
         other => schema.record(other).map(of_message),
     }));
     // Where the writer's file has another order, ours says nothing of what its indexes stand for.
-    let neighbours = match message.stated_indexes.is_empty() {
-        true => file,
-        false => STATED,
+    let (indexes, neighbours) = match &stated_indexes[..] {
+        [] => (std::slice::from_ref(indexes), file),
+        stated => (stated, STATED),
     };
-    let (indexes, ambiguous) = (
-        message.confluent_indexes(),
-        schema.ambiguous_indexes(message),
-    );
+    let ambiguity = rival.as_ref().map(|rival| {
+        format!(
+            "in Confluent's header, {name} can have the message indexes of {rival}, by where a writer counts \
+             the maps and groups beside them. State its indexes with `confluent_indexes` in build.rs"
+        )
+    });
     format!(
-        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[{}], indexes: &[{}], ambiguous: &[{}], neighbours: {neighbours} }};\n",
+        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[{}], indexes: &[{}], ambiguity: {ambiguity:?}, neighbours: {neighbours} }};\n",
         of_message(position),
         name_and_json(name, "fields", members),
         String::from_iter(holds.iter().map(|it| format!("&{it}, "))),
         String::from_iter(indexes.iter().map(|it| format!("&{it:?}, "))),
-        String::from_iter(ambiguous.iter().map(|it| neighbour(&it.0, it.1))),
     )
 }
 
@@ -92,7 +92,7 @@ fn enumeration(schema: &Schema, position: usize) -> String {
     let values =
         (enumeration.values.iter()).map(|(name, number, _)| format!("[{name:?},{number}]"));
     format!(
-        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[], indexes: &[], ambiguous: &[], neighbours: &[] }};\n",
+        "static {}: pb::Definition = pb::Definition {{ {}, holds: &[], indexes: &[], ambiguity: None, neighbours: &[] }};\n",
         of_enum(position),
         name_and_json(&enumeration.name, "values", values),
     )

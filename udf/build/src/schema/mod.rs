@@ -3,6 +3,7 @@
 mod editions;
 mod features;
 mod loading;
+mod places;
 mod resolving;
 mod set_checks;
 mod set_options;
@@ -11,8 +12,7 @@ mod source;
 mod text;
 
 pub use clickhouse_udf_schema::{
-    Column, Enum, Field, Kind, Label, Literal, MapEntries, Message, Oneof, Role, Scalar, Schema,
-    WellKnown,
+    Column, Enum, Field, Kind, Label, Literal, Message, Oneof, Role, Scalar, Schema, WellKnown,
 };
 pub use features::usual_json_name;
 pub use loading::{load, load_texts, load_with_sets};

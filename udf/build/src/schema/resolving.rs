@@ -7,9 +7,8 @@ use prost_types::FieldDescriptorProto;
 use prost_types::field_descriptor_proto::{Label as WrittenLabel, Type};
 
 use super::features::{FieldFeatures, Presence};
-use super::{
-    Enum, Field, Kind, Label, Literal, MapEntries, Message, Oneof, Scalar, Schema, source,
-};
+use super::places::{self, Places};
+use super::{Enum, Field, Kind, Label, Literal, Message, Oneof, Scalar, Schema, source};
 
 struct Resolver<'a> {
     features: &'a FieldFeatures,
@@ -17,6 +16,7 @@ struct Resolver<'a> {
     positions: HashMap<String, usize>,
     /// By the file's name and the path within it.
     comments: HashMap<(String, Vec<i32>), String>,
+    places: Places,
 }
 
 pub fn model(pool: &DescriptorPool, features: &FieldFeatures) -> Schema {
@@ -27,6 +27,10 @@ pub fn model(pool: &DescriptorPool, features: &FieldFeatures) -> Schema {
         features,
         positions: message_names.zip(0..).chain(enum_names.zip(0..)).collect(),
         comments: pool.files().flat_map(|file| comments(&file)).collect(),
+        places: pool
+            .files()
+            .flat_map(|file| places::in_file(&file))
+            .collect(),
     };
     let enums = pool.all_enums().map(|enumeration| {
         let file = enumeration.parent_file();
@@ -42,10 +46,12 @@ pub fn model(pool: &DescriptorPool, features: &FieldFeatures) -> Schema {
             is_built_in: is_built_in(&file),
         }
     });
-    Schema {
+    let mut schema = Schema {
         messages: messages.iter().map(|it| resolver.message(it)).collect(),
         enums: enums.collect(),
-    }
+    };
+    schema.count_maps(None);
+    schema
 }
 
 impl Resolver<'_> {
@@ -84,7 +90,6 @@ impl Resolver<'_> {
             name: oneof.name().to_owned(),
             comment: self.comment(&file, oneof.path()),
         });
-        let (indexes, map_entries): (Vec<_>, _) = levels(message).into_iter().unzip();
         Message {
             name: message.full_name().to_owned(),
             package: message.package_name().to_owned(),
@@ -93,8 +98,7 @@ impl Resolver<'_> {
             fields: fields.collect(),
             oneofs: oneofs.collect(),
             extensions: extensions.collect(),
-            indexes: Some(indexes).filter(|it| *it != [0]).unwrap_or_default(),
-            map_entries,
+            levels: self.places[message.full_name()].clone(),
             is_built_in: is_built_in(&file),
             ..Message::default()
         }
@@ -194,27 +198,6 @@ fn comments(file: &FileDescriptor) -> Vec<((String, Vec<i32>), String)> {
             (!text.trim().is_empty()).then(|| (key, text.trim().to_owned()))
         });
     comments.collect()
-}
-
-/// The position of each message on the way down, among those in the file's text. The entry of a map is
-/// there only where it is spelled out, as a registry does for a schema that it got as a descriptor.
-fn levels(message: &MessageDescriptor) -> Vec<(u32, MapEntries)> {
-    let (mut levels, siblings) = match message.parent_message() {
-        Some(parent) => (levels(&parent), Vec::from_iter(parent.child_messages())),
-        None => (Vec::new(), Vec::from_iter(message.parent_file().messages())),
-    };
-    let is_hidden = |sibling: &&MessageDescriptor| {
-        let file = sibling.parent_file_descriptor_proto();
-        let mut locations = file.source_code_info.iter().flat_map(|it| &it.location);
-        sibling.is_map_entry() && !locations.any(|it| it.path == sibling.path())
-    };
-    let position = siblings.iter().take_while(|it| *it != message).count();
-    let entries = MapEntries {
-        before: siblings[..position].iter().filter(is_hidden).count() as u32,
-        in_all: siblings.iter().filter(is_hidden).count() as u32,
-    };
-    levels.push((position as u32 - entries.before, entries));
-    levels
 }
 
 fn is_built_in(file: &FileDescriptor) -> bool {

@@ -85,10 +85,12 @@ impl<'a> Header<'a> {
         std::iter::from_fn(move || wire::varint(&mut rest).map(|zigzag| (zigzag / 2) as u32))
     }
 
-    /// As a schema has them: empty for the very first message.
-    pub fn short_indexes(&self) -> Vec<u32> {
-        let indexes = Vec::from_iter(self.indexes());
-        if indexes == [0] { Vec::new() } else { indexes }
+    /// `indexes` are empty for the very first message.
+    pub fn points_to(&self, indexes: &[u32]) -> bool {
+        match indexes {
+            [] => self.indexes().eq([0]),
+            _ => self.indexes().eq(indexes.iter().copied()),
+        }
     }
 }
 

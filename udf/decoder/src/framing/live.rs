@@ -83,7 +83,7 @@ impl Live {
         }
         let has_grown = key_count(lock) > self.known;
         self.known = key_count(lock);
-        Ok(has_grown.then(|| lock.compile()))
+        Ok(has_grown.then(|| lock.compile(self.settings.maps)))
     }
 }
 

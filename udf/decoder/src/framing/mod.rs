@@ -61,7 +61,10 @@ impl Frames {
         let alternatives = decoder.alternatives(&plan.schema);
         Self {
             framing: decoder.framing,
-            naming: Naming::new(&plan.schema, alternatives.iter().map(|it| it.1)),
+            naming: Naming {
+                schema: &plan.schema,
+                own: alternatives.iter().map(|it| it.1).collect(),
+            },
             alternatives,
             known: KnownSchemas::of(plan, decoder),
             recent: Recent::new(),
@@ -192,7 +195,7 @@ impl Frames {
     ) -> Result<&'static [u32], Error> {
         let (_, message) = self.alternatives[alternative];
         let Some(known) = &mut self.known else {
-            return Ok(message.stated_indexes.first().unwrap_or(&message.indexes));
+            return Ok(&message.confluent_indexes()[0]);
         };
         let found = known.find(SchemaKey::Id(id)).map_err(Refusal::into_error)?;
         let Some(reading) = (found.readings.iter()).find(|it| it.alternative == alternative) else {

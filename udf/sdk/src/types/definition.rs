@@ -15,8 +15,8 @@ pub struct Definition {
     pub holds: &'static [&'static Definition],
     /// Those that Confluent's header may have for it. The first are written.
     pub indexes: &'static [Indexes],
-    /// Those of them that can also stand for another message, and so are not read.
-    pub ambiguous: &'static [(Indexes, &'static str)],
+    /// If those can also stand for another message, why `Confluent<T>` can't be an argument.
+    pub ambiguity: Option<&'static str>,
     /// The messages that other indexes stand for.
     pub neighbours: &'static [(Indexes, &'static str)],
 }

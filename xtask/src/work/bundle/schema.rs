@@ -153,8 +153,9 @@ impl<'a> Comparison<'a> {
                 if is_kept {
                     return;
                 }
-                let show = |all: &[Vec<u32>]| {
-                    Vec::from_iter(all.iter().map(|it| format!("{it:?}"))).join(" or ")
+                let show = |all: &[Vec<u32>]| match all {
+                    [] => "none that are certain".to_owned(),
+                    _ => Vec::from_iter(all.iter().map(|it| format!("{it:?}"))).join(" or "),
                 };
                 format!(
                     "changes the Confluent indexes of {message} from {} to {}",

@@ -100,12 +100,7 @@ pub fn version(schema: &Schema, decoder: &Decoder, of_lock: &str) -> String {
         lines.insert(line);
     }
     let (framing, forms) = (decoder.framing, forms(schema, decoder));
-    let mut all = format!("{DECODING_REVISION} {framing:?} {forms:?} {lines:?} {of_lock}");
-    if framing.has_schema_id() && decoder.readings.is_none() {
-        let messages = decoder.alternatives(schema).into_iter();
-        let ambiguous = messages.flat_map(|it| schema.ambiguous_indexes(it.1));
-        all.extend(ambiguous.map(|it| format!("{it:?}")));
-    }
+    let all = format!("{DECODING_REVISION} {framing:?} {forms:?} {lines:?} {of_lock}");
     sha256(all.as_bytes())[..16].to_owned()
 }
 
@@ -163,6 +158,7 @@ fn forms(schema: &Schema, decoder: &Decoder) -> Vec<(String, Form)> {
                 Framing::None => Form::Bare,
                 // With a lock, a message's place in the project's file counts for nothing.
                 _ if decoder.readings.is_some() => Form::Confluent(Vec::new()),
+                _ if message.rival.is_some() => Form::Confluent(Vec::new()),
                 Framing::Confluent | Framing::ConfluentHeader => {
                     let in_full = |it: &Vec<u32>| if it.is_empty() { vec![0] } else { it.clone() };
                     Form::Confluent(message.confluent_indexes().iter().map(in_full).collect())

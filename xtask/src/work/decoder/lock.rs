@@ -8,7 +8,7 @@ use clickhouse_udf_schema::Schema;
 use clickhouse_udf_schema::plan::{Decoder, Live, Plan};
 use clickhouse_udf_schema::writers::{self, Reading, Version};
 
-use crate::system::{invocation, notice};
+use crate::system::invocation;
 use crate::work::project::{DecoderSettings, Project};
 use crate::work::registry::{self, FILE};
 
@@ -42,13 +42,14 @@ impl Locked {
             );
             return Ok(None);
         };
-        let (versions, mut live) = (lock.compile(), None);
+        let (versions, mut live) = (lock.compile(settings.confluent_maps), None);
         if let Some(registry) = settings.registry.as_ref().filter(|it| it.live) {
             lock.subjects.clone_from(&registry.subjects);
             live = Some(Live {
                 url: registry.url.clone(),
                 authorities: registry.ca(&project.root)?,
                 lock: serde_json::to_string::<Lock>(&lock)?,
+                maps: settings.confluent_maps,
             });
         }
         Ok(Some(Self {
@@ -83,39 +84,7 @@ impl Locked {
                 invocation::command()
             );
         }
-        for (_, message) in decoder.alternatives(schema) {
-            if message.stated_indexes.is_empty() {
-                self.warn_if_ambiguous(&message.name);
-            }
-        }
         Ok(readings)
-    }
-
-    fn warn_if_ambiguous(&self, name: &str) {
-        let ambiguous = self.versions.iter().rev().find_map(|version| {
-            let (_, own) = version.messages().find(|it| it.1.name == name)?;
-            let span = own
-                .map_entries
-                .iter()
-                .any(|it| it.in_all > 0)
-                .then(|| own.span())?;
-            let mut others = version.messages().filter(|it| it.1.name != name);
-            Some((version, others.find(|it| it.1.span().overlaps(&span))?.1))
-        });
-        if let Some((
-            Version {
-                subject, number, ..
-            },
-            other,
-        )) = ambiguous
-        {
-            notice::warning(format!(
-                "in version {number} of {subject}, {name} can have the message indexes of {}, \
-                 since only some serializers count a map among the nested messages. \
-                 Such rows are errors until you state its indexes under [confluent-indexes]",
-                other.name
-            ));
-        }
     }
 
     /// Gives the plan the lock's schemas, and says for each decoder what its results owe to them.
@@ -136,20 +105,12 @@ impl Locked {
                 decoder.subjects = to_ask.map(|it| (*it).to_owned()).collect();
             }
             let versions = (self.versions.iter()).filter(|it| own.contains(it.subject.as_str()));
-            let ids = BTreeSet::from_iter(versions.clone().map(|it| it.id));
-            let is_written = |name: &str| {
-                versions
-                    .clone()
-                    .any(|it| it.messages().any(|it| it.1.name == name))
-            };
-            let stating = (plan.schema.messages.iter())
-                .filter(|it| !it.stated_indexes.is_empty() && is_written(&it.name));
-            let stated = BTreeSet::from_iter(stating.map(|it| (&it.name, &it.stated_indexes)));
+            let ids = BTreeSet::from_iter(versions.map(|it| it.id));
             let writers = Vec::from_iter(plan.writers.iter().filter(|it| ids.contains(&it.id)));
             facts.push(match &decoder.readings {
                 Some(readings) => {
-                    let is_live = self.live.is_some();
-                    serde_json::to_string(&(own, writers, readings, stated, is_live))?
+                    let live = self.live.as_ref().map(|it| [it.maps]);
+                    serde_json::to_string(&(own, writers, readings, live))?
                 }
                 None => String::new(),
             });

@@ -1,5 +1,6 @@
 //! Makes a project's decoder: the ready-made executable, with the project's schemas and settings appended.
 
+mod ambiguity;
 mod description;
 mod lock;
 mod names;
@@ -31,7 +32,9 @@ pub fn plan(project: &Project) -> Result<Option<Plan>> {
     let schema = Protos::of(project).as_one_schema()?;
     let locked = lock::Locked::of(project)?;
     let plan = plan::compile(binary, schema, &project.settings, locked);
-    plan.with_context(|| project.settings.file_name()).map(Some)
+    let plan = plan.with_context(|| project.settings.file_name())?;
+    ambiguity::warn(&plan, project.settings.file_name());
+    Ok(Some(plan))
 }
 
 /// The message as SQL has it from the decoder of this name, or from one of this message.

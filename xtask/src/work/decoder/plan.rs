@@ -25,12 +25,14 @@ pub fn compile(
         types::choose(&mut schema, message, type_name)
             .with_context(|| format!("{message:?} under [types]"))?;
     }
+    schema.count_maps(settings.confluent_maps);
     for (message, all) in &settings.confluent_indexes {
         find(&schema, message).context("under [confluent-indexes]")?;
         for indexes in all {
             (schema.state_indexes(message, indexes)).map_err(|error| anyhow!(error))?;
         }
     }
+    schema.find_rivals();
     let (mut names, mut decoders) = (Names::of_binary(&binary), Vec::new());
     for (number, wanted) in one_for_each_message(&schema, &settings.decoders)? {
         let locked = locked.as_ref().filter(|_| lock::is_wanted_by(&wanted));
@@ -191,11 +193,10 @@ fn add_choice(
     for (number, name) in (1..).zip(&settings.messages) {
         let position = find(schema, name)?;
         let message = &schema.messages[position];
-        let indexes = schema.unambiguous_indexes(message);
         let shares_indexes = |other: &&&Message| {
-            (schema.unambiguous_indexes(other).iter()).any(|it| indexes.contains(it))
+            (other.confluent_indexes().iter()).any(|it| message.confluent_indexes().contains(it))
         };
-        if let Some(other) = earlier.iter().filter(|_| !checks_ids).find(shares_indexes) {
+        if let Some(other) = earlier.iter().find(shares_indexes).filter(|_| !checks_ids) {
             bail!(
                 "{} and {name} have the same place in their files, so Confluent's header doesn't tell them apart \
                  without the ids of a [registry]",

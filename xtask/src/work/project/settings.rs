@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use clickhouse_udf_schema::MapsPlace;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 
@@ -27,6 +28,8 @@ pub struct Settings {
     /// Where messages are in their writers' files, if those have another order.
     #[serde(deserialize_with = "by_message")]
     pub confluent_indexes: BTreeMap<String, Vec<Vec<u32>>>,
+    /// Where producers count maps among nested messages.
+    pub confluent_maps: Option<MapsPlace>,
     /// Where `schemas pull` takes schemas from.
     #[serde(skip)]
     pub registry: Option<RegistrySettings>,

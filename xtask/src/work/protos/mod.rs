@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clickhouse_udf_build::__private::{
     DescriptorSets, Outline, Schema, find_in, is_descriptor_set, load_with_sets,
 };
+use clickhouse_udf_schema::MapsPlace;
 use clickhouse_udf_schema::Message;
 use clickhouse_udf_schema::writers::{SchemaKey, Version};
 
@@ -21,7 +22,7 @@ pub struct Protos {
     root: PathBuf,
     /// From the settings.
     directories: Option<Vec<PathBuf>>,
-    stated_indexes: BTreeMap<String, Vec<Vec<u32>>>,
+    pub maps: Option<MapsPlace>,
     compiled: OnceLock<Result<Compiled, String>>,
     /// Those of the lock.
     versions: OnceLock<Result<Vec<Version>, String>>,
@@ -54,7 +55,7 @@ impl Protos {
         Self {
             root: project.root.clone(),
             directories: project.settings.proto_dirs.clone(),
-            stated_indexes: project.settings.confluent_indexes.clone(),
+            maps: project.settings.confluent_maps,
             compiled: OnceLock::new(),
             versions: OnceLock::new(),
         }
@@ -89,7 +90,7 @@ impl Protos {
     pub fn locked(&self, message: &str, schema: SchemaKey) -> Result<Option<(&Schema, &Message)>> {
         let versions = self.versions.get_or_init(|| {
             let lock = registry::read_lock(&self.root).map_err(|error| format!("{error:#}"))?;
-            Ok(lock.map(|it| it.compile()).unwrap_or_default())
+            Ok(lock.map(|it| it.compile(self.maps)).unwrap_or_default())
         });
         let versions = versions.as_ref().map_err(|error| anyhow!("{error}"))?;
         let version = versions.iter().find(|it| match schema {
@@ -100,11 +101,6 @@ impl Protos {
             let (_, found) = version.messages().find(|(_, it)| it.name == message)?;
             Some((version.schema()?, found))
         }))
-    }
-
-    /// Those under `[confluent-indexes]`.
-    pub fn stated_indexes(&self, message: &str) -> &[Vec<u32>] {
-        self.stated_indexes.get(message).map_or(&[], |it| it)
     }
 
     /// All the files together, as a decoder needs them.
@@ -261,7 +257,10 @@ pub fn suggestion<'a>(name: &str, schemas: impl Iterator<Item = &'a Schema> + Cl
 
 /// The same, from the messages' full names.
 pub fn suggestion_among<'a>(name: &str, known: impl Iterator<Item = &'a String> + Clone) -> String {
-    let namesakes = (known.clone()).filter(|it| it.rsplit('.').next() == Some(name));
+    let namesakes = (known.clone()).filter(|it| {
+        it.strip_suffix(name)
+            .is_some_and(|it| it.is_empty() || it.ends_with('.'))
+    });
     let namesakes = BTreeSet::from_iter(namesakes.map(|it| format!("{it:?}")));
     match namesakes.is_empty() {
         true => wording::suggestion(name, known),

@@ -23,12 +23,6 @@ messages = ['shop.Account.Credit', 'shop.Account.Debit']
 framing = 'confluent'
 registry = false
 ";
-const COUNTING: &str = "
-[confluent-indexes]
-'shop.Account.Credit' = [[0, 1]]
-'shop.Account.Debit' = [[0, 2]]
-";
-
 fn serve(shop: &Shop, build: &str) -> TestServer {
     let binary = testing::write_decoder(&shop.path(""), &shop.outside().join(build)).unwrap();
     TestServer::start(DEFAULT_VERSION, &[binary]).unwrap()
@@ -41,62 +35,121 @@ fn found(server: &TestServer, decoder: &str, row: &str) -> String {
 }
 
 #[test]
-fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_states_them() {
+fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_maps_count() {
     let registry = Registry::start();
-    let producer = Producer::new(&registry, ORDERS, &["message Account {", MAP, NESTED, "}"]);
-    let spelled_out = producer.register();
-    // As a pipeline registers it. Redpanda prints a message's fields last.
-    let [map_last, map_first] = [[NESTED, MAP], [MAP, NESTED]].map(|[first, last]| {
-        let text = format!("syntax = 'proto3'; package shop; message Account {{ {first} {last} }}");
+    let account = |parts: &[&str]| format!("message Account {{ {} }}", parts.concat());
+    let producer = |parts: &[&str]| Producer::new(&registry, ORDERS, &[&account(parts)]);
+    let as_text = |parts: &[&str]| {
+        let text = format!("syntax = 'proto3'; package shop; {}", account(parts));
         registry.register_text(ORDERS, "PROTOBUF", &text, &[])
-    });
+    };
+    // A real serializer's rows, less their ids.
+    let rows = |producer: Producer<'_>| {
+        ["Account.Credit", "Account.Debit"]
+            .map(|name| hex::encode_upper(&producer.in_front(name, json!({"cents": 5})).value[5..]))
+    };
+    let spelled_out = producer(&[MAP, NESTED]).register();
+    let (counted, uncounted) = (
+        rows(producer(&[MAP, NESTED])),
+        rows(producer(&[NESTED, MAP])),
+    );
+    let grown = [
+        "map<bool, bool> flags = 2;",
+        MAP,
+        "message Audit {}",
+        NESTED,
+    ];
+    let (grown_rows, grown) = (rows(producer(&grown)), as_text(&grown));
+    // Registries print a message's fields first or last. The newest becomes the project's file.
+    let (map_first, map_last) = (as_text(&[MAP, NESTED]), as_text(&[NESTED, MAP]));
     Producer::new(&registry, LOGINS, &[LOGIN]).register();
     let shop = project(&registry, DECODERS);
     shop.run("schemas pull").exited(0);
 
-    let [credit, debit] = ["Account.Credit", "Account.Debit"]
-        .map(|name| hex::encode_upper(&producer.in_front(name, json!({"cents": 5})).value[5..]));
-    // A serializer that counts no map writes the indexes [0, 0].
-    let credit_by_text = "0400000805";
     let row = |id: u32, rest: &str| format!("00{id:08X}{rest}");
-
-    let server = serve(&shop, "unstated");
+    let readers = [("locked", map_first), ("locked", map_last), ("unlocked", 1)];
+    let server = serve(&shop, "unset");
     assert_eq!(
-        found(&server, "locked", &row(spelled_out, &credit)),
+        found(&server, "locked", &row(spelled_out, &counted[0])),
         "credit"
     );
-    for (decoder, id) in [("locked", map_first), ("locked", map_last), ("unlocked", 1)] {
+    assert_eq!(
+        found(&server, "locked", &row(map_last, &counted[1])),
+        "debit"
+    );
+    assert_has(
+        &found(&server, "unlocked", &row(1, &counted[1])),
+        "set `confluent-maps`",
+    );
+    for (decoder, id) in readers {
         let found = |rest: &str| found(&server, decoder, &row(id, rest));
-        let both =
-            "[0, 1] in Confluent's header can point to shop.Account.Credit or shop.Account.Debit";
-        assert_has(&found(&credit), both);
-        assert_eq!([found(credit_by_text), found(&debit)], ["credit", "debit"]);
+        assert_has(
+            &found(&counted[0]),
+            "[0, 1] in Confluent's header can point to shop.Account.",
+        );
+        assert_eq!(found(&uncounted[0]), "credit");
     }
-    let before = versions(&shop);
-    let warning = "shop.Account.Credit can have the message indexes of shop.Account.Debit";
-    shop.run("package --out unstated").exited(0).said(warning);
+    let unset = versions(&shop);
+    let warning = "the same indexes for shop.Account.Credit and shop.Account.";
+    shop.run("package --out unset").exited(0).said(warning);
 
     let settings = fs::read_to_string(shop.path(SETTINGS)).unwrap();
-    write(shop.path(SETTINGS), settings + COUNTING);
-    let packaged = shop.run("package --out stated").exited(0);
-    assert!(!packaged.stderr.contains("indexes"), "{}", packaged.stderr);
-    let server = serve(&shop, "stated");
-    for (decoder, id) in [("locked", map_first), ("locked", map_last), ("unlocked", 1)] {
-        for (name, rest) in [("credit", &credit), ("debit", &debit)] {
-            let row = row(id, rest);
-            assert_eq!(found(&server, decoder, &row), name);
-            let again = format!("hex({decoder}_encode({id}, {decoder}(unhex('{row}'))))");
-            assert_eq!(ask(server.client(), &again), row);
+    for (place, rows) in [("first", &counted), ("last", &uncounted)] {
+        write(
+            shop.path(SETTINGS),
+            format!("confluent-maps = '{place}'\n{settings}"),
+        );
+        let server = serve(&shop, place);
+        let mut cases = Vec::from(readers.map(|(decoder, id)| (decoder, id, rows)));
+        cases.extend((place == "first").then_some(("locked", grown, &grown_rows)));
+        for (decoder, id, rows) in cases {
+            for (name, rest) in std::iter::zip(["credit", "debit"], rows) {
+                let row = row(id, rest);
+                assert_eq!(found(&server, decoder, &row), name);
+                let again = format!("hex({decoder}_encode({id}, {decoder}(unhex('{row}'))))");
+                assert_eq!(ask(server.client(), &again), row);
+            }
+            // So stored errors are decoded again.
+            assert_ne!(versions(&shop)[decoder], unset[decoder]);
         }
-        // So stored errors are decoded again.
-        assert_ne!(versions(&shop)[decoder], before[decoder]);
+        let cell = format!(
+            r#"SELECT {{"@type": "shop.Account.Debit", "@confluent": {map_last}, "cents": 5}}"#
+        );
+        let encoded = testing::encode_cells(&shop.path(""), &[&cell])
+            .unwrap()
+            .remove(0)
+            .unwrap();
+        assert_has(&encoded.to_uppercase(), &row(map_last, &rows[1]));
+        let said = shop.run(&format!("package --out {place}")).exited(0).stderr;
+        assert!(!said.contains("indexes"), "{said}");
     }
-    let cell = format!(
-        r#"SELECT {{"@type": "shop.Account.Credit", "@confluent": {map_first}, "cents": 5}}"#
+}
+
+#[test]
+fn a_group_that_a_registry_has_moved_is_no_other_message() {
+    let registry = Registry::start();
+    let text = format!(
+        "syntax = 'proto2'; package shop; message Account {{ optional group Note = 1 {{}} {} }}",
+        NESTED.replace("int64", "optional int64")
     );
-    let encoded = testing::encode_cells(&shop.path(""), &[&cell])
-        .unwrap()
-        .remove(0)
-        .unwrap();
-    assert_has(&encoded.to_uppercase(), &row(map_first, &credit));
+    let id = registry.register_text(ORDERS, "PROTOBUF", &text, &[]);
+    Producer::new(&registry, LOGINS, &[LOGIN]).register();
+    let shop = project(&registry, DECODERS);
+    shop.run("schemas pull").exited(0);
+    // The writer's file has the group last, so this is a `Debit`.
+    let debit = format!("00{id:08X}0400020805");
+    let server = serve(&shop, "unset");
+    for decoder in ["locked", "unlocked"] {
+        assert_has(&found(&server, decoder, &debit), "can point to");
+    }
+    let settings = fs::read_to_string(shop.path(SETTINGS)).unwrap();
+    write(
+        shop.path(SETTINGS),
+        format!("confluent-maps = 'last'\n{settings}"),
+    );
+    let server = serve(&shop, "last");
+    assert_eq!(
+        ["locked", "unlocked"].map(|it| found(&server, it, &debit)),
+        ["debit"; 2]
+    );
 }

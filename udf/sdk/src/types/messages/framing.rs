@@ -111,25 +111,21 @@ impl<T: Encode + Default> Default for Confluent<T> {
 
 impl<'a, T: Decode> Argument<'a> for Confluent<T> {
     type Sql = &'a [u8];
-    const TYPE: Type = Type::Encoded(Framing::Confluent, T::DEFINITION);
+    const TYPE: Type = match T::DEFINITION {
+        Some(Definition {
+            ambiguity: Some(problem),
+            ..
+        }) => Type::Invalid(problem),
+        definition => Type::Encoded(Framing::Confluent, definition),
+    };
 
     #[inline]
     fn from_sql(bytes: &'a [u8]) -> Result<Self, Error> {
         let (schema_id, message_indexes, message) = unframe(bytes)?;
-        if let Some(definition) = T::DEFINITION {
-            if !definition.indexes.contains(&&message_indexes[..]) {
-                return Err(another_message(definition, &message_indexes));
-            }
-            if let Some((_, other)) =
-                (definition.ambiguous.iter()).find(|it| it.0 == message_indexes)
-            {
-                fail!(
-                    "the message indexes {message_indexes:?} in Confluent's header can point to {} or {other}, \
-                     since only some serializers count a map among the nested messages; \
-                     state the indexes that yours write with `confluent_indexes` in build.rs",
-                    definition.name
-                );
-            }
+        if let Some(definition) = T::DEFINITION
+            && !definition.indexes.contains(&&message_indexes[..])
+        {
+            return Err(another_message(definition, &message_indexes));
         }
         Ok(Self {
             schema_id,

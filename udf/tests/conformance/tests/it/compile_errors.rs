@@ -72,7 +72,7 @@ fn errors_point_at_the_authors_code_and_say_what_to_do() {
     let project = tempfile::tempdir().unwrap();
     let manifest = format!(
         "[workspace]\n[package]\nname = \"mistakes\"\nedition = \"2024\"\n\
-         [dependencies]\nclickhouse-udf-sdk = {{ path = {:?} }}\n",
+         [dependencies]\nclickhouse-udf-sdk = {{ path = {:?}, features = [\"protobuf\"] }}\n",
         repository().join("udf/sdk")
     );
     fs::create_dir_all(project.path().join("src/bin")).unwrap();

@@ -38,13 +38,12 @@ fn the_indexes_of_another_message_are_refused_with_its_name() {
 }
 
 #[test]
-fn indexes_that_a_map_makes_ambiguous_are_refused() {
+fn a_message_beside_a_map_is_read_only_with_its_stated_indexes() {
     // `Account` is the 45th message, whose index is written as 58.
     let debit = |index: &str| format!("debit_error(unhex('00000000010458{index}0805'))");
-    says(&debit("00"), "point to shapes.Account.Credit, not to");
     says(
         &debit("02"),
-        "can point to shapes.Account.Debit or shapes.Account.Credit",
+        "not to shapes.Account.Debit, which has [44, 2]",
     );
     gives(&debit("04"), "\\N");
 }
