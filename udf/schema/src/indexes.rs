@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use crate::model::{Message, Schema};
 
 /// Where a project's producers count the messages that fields imply.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "plan", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "plan", serde(rename_all = "lowercase"))]
 pub enum MapsPlace {
@@ -27,6 +27,9 @@ pub struct Level {
     pub plain_index: Option<u32>,
     pub plain_count: u32,
     pub implied_count: u32,
+    /// Among all, if the text has implied ones between or around the others. No registry prints that,
+    /// so it is the writer's own order.
+    pub as_written: Option<u32>,
 }
 
 /// The indexes that a message can have.
@@ -46,6 +49,9 @@ impl Level {
 
     fn lowest_and_highest(&self, maps: Option<MapsPlace>) -> (u32, u32) {
         let (plain, implied) = (self.plain_count, self.implied_count);
+        if let (Some(index), Some(MapsPlace::First)) = (self.as_written, maps) {
+            return (index, index);
+        }
         match (self.plain_index, maps) {
             (Some(index), None) => (index, index + implied),
             (Some(index), Some(MapsPlace::First)) => (index + implied, index + implied),
@@ -81,6 +87,10 @@ impl Message {
             [] => std::slice::from_ref(&self.indexes),
             stated => stated,
         }
+    }
+
+    pub fn is_beside_a_map(&self) -> bool {
+        self.levels.iter().any(|it| it.implied_count > 0)
     }
 }
 
@@ -118,7 +128,7 @@ impl Schema {
         // Spans can overlap only below messages whose own places are certain and the same.
         let mut families: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (position, message) in self.messages.iter().enumerate() {
-            if message.levels.iter().any(|it| it.implied_count > 0) {
+            if message.is_beside_a_map() {
                 let certain = message.levels.iter().take_while(|it| it.implied_count == 0);
                 let family = Vec::from_iter(certain.map(|it| it.index));
                 (families.entry((message.file.clone(), family)).or_default()).push(position);

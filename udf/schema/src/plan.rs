@@ -26,6 +26,7 @@ pub struct Plan {
     /// The schemas of the project's lock, if a decoder checks ids.
     pub writers: Vec<Writer>,
     pub live: Option<Live>,
+    pub maps: Option<MapsPlace>,
 }
 
 /// Where a worker asks about an id that the plan lacks. Credentials come from its environment.
@@ -36,7 +37,6 @@ pub struct Live {
     pub authorities: Option<String>,
     /// As JSON. A worker fetches only what it lacks.
     pub lock: String,
-    pub maps: Option<MapsPlace>,
 }
 
 #[derive(Serialize, Deserialize)]

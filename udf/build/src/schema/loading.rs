@@ -13,7 +13,7 @@ use crate::Error;
 struct Loader<'a> {
     find: &'a dyn Fn(&str) -> Option<PathBuf>,
     sets: &'a DescriptorSets,
-    /// Files in memory, by name.
+    /// A registry's texts, by name.
     texts: &'a BTreeMap<&'a str, &'a str>,
     /// The files that were read as text, and that a set has too.
     twice: Vec<(String, PathBuf)>,
@@ -30,7 +30,7 @@ pub fn load(names: &[String], find: &dyn Fn(&str) -> Option<PathBuf>) -> Result<
     load_with_sets(names, find, &DescriptorSets::default())
 }
 
-/// One of these files, which are in memory, and its imports. No name is taken for a path.
+/// One of these texts from a registry, and its imports. No name is taken for a path.
 pub fn load_texts(name: &str, texts: &BTreeMap<&str, &str>) -> Result<Schema, Error> {
     let sets = DescriptorSets::default();
     Ok(load_once(&[name.to_owned()], &|_| None, &sets, texts)?.0)
@@ -106,7 +106,7 @@ fn load_once(
         loader.load(name)?;
     }
     Ok((
-        resolving::model(&loader.pool, &loader.features),
+        resolving::model(&loader.pool, &loader.features, !texts.is_empty()),
         loader.twice,
     ))
 }

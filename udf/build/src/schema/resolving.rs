@@ -19,7 +19,7 @@ struct Resolver<'a> {
     places: Places,
 }
 
-pub fn model(pool: &DescriptorPool, features: &FieldFeatures) -> Schema {
+pub fn model(pool: &DescriptorPool, features: &FieldFeatures, is_registered: bool) -> Schema {
     let messages = Vec::from_iter(pool.all_messages().filter(|it| !it.is_map_entry()));
     let message_names = messages.iter().map(|it| it.full_name().to_owned());
     let enum_names = pool.all_enums().map(|it| it.full_name().to_owned());
@@ -29,7 +29,7 @@ pub fn model(pool: &DescriptorPool, features: &FieldFeatures) -> Schema {
         comments: pool.files().flat_map(|file| comments(&file)).collect(),
         places: pool
             .files()
-            .flat_map(|file| places::in_file(&file))
+            .flat_map(|file| places::in_file(&file, is_registered))
             .collect(),
     };
     let enums = pool.all_enums().map(|enumeration| {

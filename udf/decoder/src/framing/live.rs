@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use clickhouse_udf_registry::{Client, Lock};
 use clickhouse_udf_schema::plan::{self, OFFLINE_VARIABLE};
-use clickhouse_udf_schema::writers::{SchemaKey, Version};
+use clickhouse_udf_schema::writers::SchemaKey;
 use clickhouse_udf_sdk::__private::block_number;
 use clickhouse_udf_sdk::Error;
 
@@ -47,11 +47,11 @@ impl Live {
         })
     }
 
-    /// Reads subjects until one has the key. Gives all the versions, if there are new keys.
+    /// Reads subjects until one has the key. Gives the lock, if there are new keys.
     ///
     /// To read a subject once is enough for a block: its rows were written before it was sent, and
     /// their schemas registered before that.
-    pub fn search(&mut self, key: SchemaKey) -> Result<Option<Vec<Version>>, Error> {
+    pub fn search(&mut self, key: SchemaKey) -> Result<Option<&Lock>, Error> {
         let (client, lock) = match &mut self.connection {
             Some(connection) => connection,
             none => {
@@ -83,7 +83,7 @@ impl Live {
         }
         let has_grown = key_count(lock) > self.known;
         self.known = key_count(lock);
-        Ok(has_grown.then(|| lock.compile(self.settings.maps)))
+        Ok(has_grown.then_some(lock))
     }
 }
 

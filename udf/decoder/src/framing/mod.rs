@@ -62,7 +62,7 @@ impl Frames {
         Self {
             framing: decoder.framing,
             naming: Naming {
-                schema: &plan.schema,
+                plan,
                 own: alternatives.iter().map(|it| it.1).collect(),
             },
             alternatives,

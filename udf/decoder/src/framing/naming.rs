@@ -1,7 +1,8 @@
 //! Which of a decoder's messages the indexes in a header stand for.
 
+use clickhouse_udf_schema::Message;
+use clickhouse_udf_schema::plan::Plan;
 use clickhouse_udf_schema::writers::{Content, Writer};
-use clickhouse_udf_schema::{Message, Schema};
 use clickhouse_udf_sdk::Error;
 
 use super::header::Header;
@@ -10,7 +11,7 @@ use super::header::Header;
 const MOST_NAMES: usize = 3;
 
 pub struct Naming {
-    pub schema: &'static Schema,
+    pub plan: &'static Plan,
     pub own: Vec<&'static Message>,
 }
 
@@ -25,7 +26,13 @@ impl Naming {
         let fitting = messages.iter().filter(|it| it.0.contains(&indexes));
         let mut names = fitting.map(|it| it.1.as_str());
         match (names.next(), names.next()) {
-            (None, _) => fail!("{} point to no message of {writer}", shown(header)),
+            (None, _) => {
+                let hint = self
+                    .plan
+                    .maps
+                    .map_or("", |_| "; does `confluent-maps` hold for it?");
+                fail!("{} point to no message of {writer}{hint}", shown(header))
+            }
             (Some(name), Some(other)) => Err(ambiguous(header, name, other)),
             (Some(name), None) => match self.own.iter().position(|it| it.name == name) {
                 Some(position) => Ok(position),
@@ -51,7 +58,7 @@ impl Naming {
                 false => !other.stated_indexes.is_empty(),
             })
         };
-        let found = (self.schema.messages.iter()).find(|it| is_named(it) && is_neighbour(it));
+        let found = (self.plan.schema.messages.iter()).find(|it| is_named(it) && is_neighbour(it));
         if let Some(Message {
             name,
             rival: Some(rival),
@@ -88,7 +95,7 @@ impl Naming {
 fn ambiguous(header: &Header<'_>, name: &str, other: &str) -> Error {
     Error::new(format_args!(
         "{} can point to {name} or {other}, by where the writer counts the maps and groups \
-         beside them; say that with the setting `confluent-maps`",
+         beside them; the setting `confluent-maps` says that, for any message that is not in a group",
         shown(header),
     ))
 }

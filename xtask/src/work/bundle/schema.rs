@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
+use clickhouse_udf_schema::MapsPlace;
 use serde::{Deserialize, Serialize};
 
 /// The default is that nothing is known, as of an old build, of prost's types and of XML.
@@ -22,6 +23,9 @@ pub struct Held {
     /// The schema ids that a decoder's lock has it under. They then say its indexes. `None` for any id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ids: Option<BTreeSet<u32>>,
+    /// A decoder's `confluent-maps`, where that bears on its messages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub maps: Option<MapsPlace>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -142,6 +146,9 @@ impl<'a> Comparison<'a> {
         let line = match (&old.form, &new.form) {
             (Form::Bare, Form::Confluent(_)) => format!("adds Confluent's header to {place}"),
             (Form::Confluent(_), Form::Bare) => format!("removes Confluent's header from {place}"),
+            _ if old.maps.is_some() && old.maps != new.maps => {
+                format!("changes where maps count in the Confluent indexes of {message}")
+            }
             _ if old.ids.is_some() || new.ids.is_some() => {
                 return self.lines.extend(ids_change(old, new));
             }

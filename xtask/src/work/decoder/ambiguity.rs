@@ -11,7 +11,8 @@ use crate::system::notice;
 /// One example, once, however often a command builds.
 pub fn warn(plan: &Plan, settings_file: &str) {
     static WARNING: Once = Once::new();
-    let mut framed = plan.decoders.iter().filter(|it| it.framing.has_schema_id());
+    let mut framed =
+        (plan.decoders.iter()).filter(|it| it.framing.has_schema_id() && plan.maps.is_none());
     let Some((name, other)) = framed.find_map(|it| example(plan, it)) else {
         return;
     };
@@ -19,7 +20,7 @@ pub fn warn(plan: &Plan, settings_file: &str) {
         notice::warning(format!(
             "Confluent's header can have the same indexes for {name} and {other}, since a map or a group \
              is declared beside them. Such rows are errors until {settings_file} has one of these at its top:\n  \
-             confluent-maps = \"first\"  # the producers' .proto file has the maps above those messages\n  \
+             confluent-maps = \"first\"  # the producers' .proto file has its maps and groups above those messages\n  \
              confluent-maps = \"last\"   # it has them below, or Java's serializer leaves them out"
         ));
     });

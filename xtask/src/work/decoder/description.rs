@@ -99,7 +99,8 @@ pub fn version(schema: &Schema, decoder: &Decoder, of_lock: &str) -> String {
         }
         lines.insert(line);
     }
-    let (framing, forms) = (decoder.framing, forms(schema, decoder));
+    let framing = decoder.framing;
+    let forms = [Place::Argument(1), Place::Result].map(|it| forms(schema, decoder, it));
     let all = format!("{DECODING_REVISION} {framing:?} {forms:?} {lines:?} {of_lock}");
     sha256(all.as_bytes())[..16].to_owned()
 }
@@ -149,7 +150,7 @@ fn held(schema: &Schema, message: usize) -> BTreeSet<usize> {
 }
 
 /// Each message that a row can be, with its framing.
-fn forms(schema: &Schema, decoder: &Decoder) -> Vec<(String, Form)> {
+fn forms(schema: &Schema, decoder: &Decoder, place: Place) -> Vec<(String, Form)> {
     let messages = decoder
         .alternatives(schema)
         .into_iter()
@@ -158,7 +159,9 @@ fn forms(schema: &Schema, decoder: &Decoder) -> Vec<(String, Form)> {
                 Framing::None => Form::Bare,
                 // With a lock, a message's place in the project's file counts for nothing.
                 _ if decoder.readings.is_some() => Form::Confluent(Vec::new()),
-                _ if message.rival.is_some() => Form::Confluent(Vec::new()),
+                _ if message.rival.is_some() && place != Place::Result => {
+                    Form::Confluent(Vec::new())
+                }
                 Framing::Confluent | Framing::ConfluentHeader => {
                     let in_full = |it: &Vec<u32>| if it.is_empty() { vec![0] } else { it.clone() };
                     Form::Confluent(message.confluent_indexes().iter().map(in_full).collect())
@@ -176,8 +179,9 @@ fn messages(plan: &Plan, decoder: &Decoder, operation: Operation) -> schema::Sch
         Operation::Encode => Place::Result,
         _ => Place::Argument(1),
     };
+    let is_beside_a_map = (decoder.alternatives(schema).iter()).any(|it| it.1.is_beside_a_map());
     let mut described = schema::Schema::default();
-    for (alternative, (message, form)) in forms(schema, decoder).into_iter().enumerate() {
+    for (alternative, (message, form)) in forms(schema, decoder, place).into_iter().enumerate() {
         let ids = decoder.readings.as_ref().map(|readings| {
             let own = readings.iter().filter(|it| it.alternative == alternative);
             own.map(|it| it.id).collect()
@@ -187,6 +191,7 @@ fn messages(plan: &Plan, decoder: &Decoder, operation: Operation) -> schema::Sch
             message,
             form,
             ids,
+            maps: plan.maps.filter(|_| is_beside_a_map),
         });
     }
     let mut messages = Vec::from_iter(

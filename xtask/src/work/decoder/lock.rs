@@ -49,7 +49,6 @@ impl Locked {
                 url: registry.url.clone(),
                 authorities: registry.ca(&project.root)?,
                 lock: serde_json::to_string::<Lock>(&lock)?,
-                maps: settings.confluent_maps,
             });
         }
         Ok(Some(Self {
@@ -109,7 +108,7 @@ impl Locked {
             let writers = Vec::from_iter(plan.writers.iter().filter(|it| ids.contains(&it.id)));
             facts.push(match &decoder.readings {
                 Some(readings) => {
-                    let live = self.live.as_ref().map(|it| [it.maps]);
+                    let live = self.live.as_ref().map(|_| [plan.maps]);
                     serde_json::to_string(&(own, writers, readings, live))?
                 }
                 None => String::new(),

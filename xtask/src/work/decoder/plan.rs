@@ -46,6 +46,7 @@ pub fn compile(
         decoders,
         writers: Vec::new(),
         live: None,
+        maps: settings.confluent_maps,
     };
     let of_lock = match locked {
         Some(locked) => locked.complete(&mut plan)?,
@@ -178,6 +179,16 @@ fn find(schema: &Schema, name: &str) -> Result<usize> {
     })
 }
 
+/// Whether a row that was written as `written` can be read as `read`, where there is no lock.
+fn takes_for(written: &Message, read: &Message) -> bool {
+    let is_by_span = written.stated_indexes.is_empty() && written.file != read.file;
+    let can_write = |indexes: &Vec<u32>| {
+        written.confluent_indexes().contains(indexes)
+            || is_by_span && written.span.contains(indexes)
+    };
+    read.rival.is_none() && read.confluent_indexes().iter().any(can_write)
+}
+
 /// A message that holds nothing but a oneof of the decoder's `messages`.
 fn add_choice(
     schema: &mut Schema,
@@ -193,12 +204,11 @@ fn add_choice(
     for (number, name) in (1..).zip(&settings.messages) {
         let position = find(schema, name)?;
         let message = &schema.messages[position];
-        let shares_indexes = |other: &&&Message| {
-            (other.confluent_indexes().iter()).any(|it| message.confluent_indexes().contains(it))
-        };
-        if let Some(other) = earlier.iter().find(shares_indexes).filter(|_| !checks_ids) {
+        let is_confusable =
+            |other: &&&Message| takes_for(message, other) || takes_for(other, message);
+        if let Some(other) = earlier.iter().filter(|_| !checks_ids).find(is_confusable) {
             bail!(
-                "{} and {name} have the same place in their files, so Confluent's header doesn't tell them apart \
+                "{} and {name} can have the same place in their files, so Confluent's header doesn't tell them apart \
                  without the ids of a [registry]",
                 other.name
             );

@@ -60,6 +60,8 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
         NESTED,
     ];
     let (grown_rows, grown) = (rows(producer(&grown)), as_text(&grown));
+    let mixed = [MAP, NESTED, "map<bool, bool> flags = 2;"];
+    let (mixed_rows, mixed) = (rows(producer(&mixed)), as_text(&mixed));
     // Registries print a message's fields first or last. The newest becomes the project's file.
     let (map_first, map_last) = (as_text(&[MAP, NESTED]), as_text(&[NESTED, MAP]));
     Producer::new(&registry, LOGINS, &[LOGIN]).register();
@@ -101,7 +103,12 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
         );
         let server = serve(&shop, place);
         let mut cases = Vec::from(readers.map(|(decoder, id)| (decoder, id, rows)));
-        cases.extend((place == "first").then_some(("locked", grown, &grown_rows)));
+        if place == "first" {
+            cases.extend([
+                ("locked", grown, &grown_rows),
+                ("locked", mixed, &mixed_rows),
+            ]);
+        }
         for (decoder, id, rows) in cases {
             for (name, rest) in std::iter::zip(["credit", "debit"], rows) {
                 let row = row(id, rest);
@@ -152,4 +159,47 @@ fn a_group_that_a_registry_has_moved_is_no_other_message() {
         ["locked", "unlocked"].map(|it| found(&server, it, &debit)),
         ["debit"; 2]
     );
+}
+
+#[test]
+fn without_a_lock_a_spelled_out_map_is_not_trusted_and_files_are_kept_apart() {
+    let registry = Registry::start();
+    Producer::new(&registry, ORDERS, &["message Account {", MAP, NESTED, "}"]).register();
+    let card = "message Card { message Hold {} message Release {} }";
+    Producer::new(&registry, LOGINS, &[card]).register();
+    let shop = project(&registry, DECODERS);
+    shop.run("schemas pull").exited(0);
+    assert_has(&shop.read("proto/orders-value.proto"), "map_entry");
+    assert_has(
+        &found(&serve(&shop, "unset"), "unlocked", "00000000010400020805"),
+        "can point to",
+    );
+
+    let with = |place: &str| {
+        let settings = shop.read(SETTINGS);
+        write(
+            shop.path(SETTINGS),
+            format!("confluent-maps = '{place}'\n{settings}"),
+        );
+        let bundle = testing::project_bundle(&shop.path("")).unwrap();
+        write(shop.path(SETTINGS), settings);
+        let mut functions = bundle.manifest().functions.iter();
+        functions
+            .find(|it| it.name == "locked")
+            .unwrap()
+            .schema
+            .clone()
+    };
+    let changes = testing::breaking_changes(&with("first"), &with("last"));
+    assert_has(&format!("{changes:?}"), "changes where maps count");
+
+    shop.append(
+        SETTINGS,
+        "[[decoders]]\nname = 'two_files'\nframing = 'confluent'\nregistry = false\n\
+        messages = ['shop.Account.Debit', 'shop.Card.Release']",
+    );
+    shop.run("package --out unset")
+        .exited(2)
+        .said("can have the same place in their files");
+    with("first");
 }

@@ -70,7 +70,7 @@ impl Changes {
         let stale_views = stale_views(server, &Vec::from_iter(after.functions()), warnings)?;
         let notes = [
             notes::host_note(observed, &before, after),
-            notes::messages_note(&before, after),
+            notes::messages_note(observed, &before, after),
             notes::key_note(server, after)?,
         ];
         Ok(Self {

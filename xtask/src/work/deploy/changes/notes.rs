@@ -35,8 +35,17 @@ pub fn host_note(observed: &Observed, before: &Build, after: &Build) -> Option<S
     (old != new).then(|| format!("the wire becomes {new}, was {old}"))
 }
 
-/// As for a module that was installed by its script, or a build of the first release.
-pub fn messages_note(before: &Build, after: &Build) -> Option<String> {
+/// A module that was installed by its script has no file to read its messages from.
+pub fn messages_note(observed: &Observed, before: &Build, after: &Build) -> Option<String> {
+    let live = observed.live_home();
+    let is_recorded = |binary| {
+        live.deployment
+            .all_builds()
+            .any(|it| it.matching(binary).is_some())
+    };
+    if live.home == Home::Files || live.installed().all(is_recorded) {
+        return None;
+    }
     let has_none = |name: &str| {
         before
             .functions()

@@ -154,7 +154,7 @@ fn pull(
     }
     ensure!(
         !messages.is_empty(),
-        "{} has no message",
+        "{} has no top-level message to add. Name a nested one with --message",
         subjects.join(" or ")
     );
     Ok(messages)
