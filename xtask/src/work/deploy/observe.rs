@@ -83,7 +83,7 @@ fn add_messages(node: &Node, place: &mut InHome) -> Result<()> {
     for (name, binary) in &mut place.contents.installed {
         let is_unknown = place.home == Home::Files
             && place.binaries.contains(name)
-            && (place.deployment.all_builds()).all(|it| it.matching(binary).is_none());
+            && place.deployment.recorded(binary).is_none();
         let Some(first) = binary.declarations.first().filter(|_| is_unknown) else {
             continue;
         };

@@ -109,11 +109,7 @@ impl<'a> WayBack<'a> {
     fn of(deployment: &'a Deployment, contents: &Contents) -> Self {
         let current = deployment.current();
         let is_off_record = |binary: &String| {
-            let is_known = |found| {
-                deployment
-                    .all_builds()
-                    .any(|it| it.matching(found).is_some())
-            };
+            let is_known = |found| deployment.recorded(found).is_some();
             contents.begun.contains(binary) || !contents.installed.get(binary).is_none_or(is_known)
         };
         let (evidence, hash) = match deployment.attempts.last() {

@@ -137,6 +137,11 @@ impl Deployment {
         self.builds.iter().chain(attempted)
     }
 
+    /// What is on record of a binary that is installed.
+    pub fn recorded(&self, found: &Binary) -> Option<&Binary> {
+        self.all_builds().find_map(|build| build.matching(found))
+    }
+
     /// The binaries whose functions belong to this deployment.
     pub fn binaries(&self) -> BTreeSet<String> {
         self.live_builds().flat_map(Build::binary_names).collect()

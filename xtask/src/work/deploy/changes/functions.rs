@@ -146,8 +146,7 @@ impl Change {
 pub fn as_recorded(observed: &Observed) -> Build {
     let mut live = observed.live_build();
     for binary in &mut live.binaries {
-        let mut builds = observed.live_home().deployment.all_builds();
-        let recorded = builds.find_map(|build| build.matching(binary)).cloned();
+        let recorded = observed.live_home().deployment.recorded(binary).cloned();
         for (found, recorded) in std::iter::zip(
             &mut binary.declarations,
             recorded.unwrap_or_default().declarations,

@@ -38,11 +38,7 @@ pub fn host_note(observed: &Observed, before: &Build, after: &Build) -> Option<S
 /// A module that was installed by its script has no file to read its messages from.
 pub fn messages_note(observed: &Observed, before: &Build, after: &Build) -> Option<String> {
     let live = observed.live_home();
-    let is_recorded = |binary| {
-        live.deployment
-            .all_builds()
-            .any(|it| it.matching(binary).is_some())
-    };
+    let is_recorded = |binary| live.deployment.recorded(binary).is_some();
     if live.home == Home::Files || live.installed().all(is_recorded) {
         return None;
     }
