@@ -39,7 +39,7 @@ pub struct Span(Vec<(u32, u32)>);
 
 impl Level {
     /// Those that are written: the text's, as far as `maps` allows. Empty for the very first message.
-    pub fn indexes(levels: &[Self], maps: Option<MapsPlace>) -> Vec<u32> {
+    fn indexes(levels: &[Self], maps: Option<MapsPlace>) -> Vec<u32> {
         let indexes = Vec::from_iter(levels.iter().map(|it| {
             let (lowest, highest) = it.lowest_and_highest(maps);
             it.index.clamp(lowest, highest)

@@ -108,6 +108,7 @@ impl Locked {
             let writers = Vec::from_iter(plan.writers.iter().filter(|it| ids.contains(&it.id)));
             facts.push(match &decoder.readings {
                 Some(readings) => {
+                    // For versions that the lock lacks. In a list, since JSON writes `Some(None)` as `None`.
                     let live = self.live.as_ref().map(|_| [plan.maps]);
                     serde_json::to_string(&(own, writers, readings, live))?
                 }

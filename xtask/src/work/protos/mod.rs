@@ -10,9 +10,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clickhouse_udf_build::__private::{
     DescriptorSets, Outline, Schema, find_in, is_descriptor_set, load_with_sets,
 };
-use clickhouse_udf_schema::MapsPlace;
-use clickhouse_udf_schema::Message;
 use clickhouse_udf_schema::writers::{SchemaKey, Version};
+use clickhouse_udf_schema::{MapsPlace, Message};
 
 use crate::system::{files, wording};
 use crate::work::project::Project;
@@ -22,7 +21,7 @@ pub struct Protos {
     root: PathBuf,
     /// From the settings.
     directories: Option<Vec<PathBuf>>,
-    pub maps: Option<MapsPlace>,
+    maps: Option<MapsPlace>,
     compiled: OnceLock<Result<Compiled, String>>,
     /// Those of the lock.
     versions: OnceLock<Result<Vec<Version>, String>>,
@@ -195,7 +194,10 @@ impl Protos {
         for (import_root, names) in roots {
             let searched = [std::slice::from_ref(&import_root), &all_roots].concat();
             match load_with_sets(&names, &|name| find_in(&searched, name), &sets) {
-                Ok(schema) => schemas.push((import_root, schema)),
+                Ok(mut schema) => {
+                    schema.count_maps(self.maps);
+                    schemas.push((import_root, schema));
+                }
                 Err(error) => errors.push(self.shown(error)),
             }
         }

@@ -1,7 +1,5 @@
 //! Some serializers count a map among a message's nested messages, and some don't. No row may become another message by that.
 
-use std::fs;
-
 use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION, TestServer};
 use serde_json::json;
 
@@ -23,6 +21,14 @@ messages = ['shop.Account.Credit', 'shop.Account.Debit']
 framing = 'confluent'
 registry = false
 ";
+
+fn set_maps(shop: &Shop, place: &str, other_settings: &str) {
+    write(
+        shop.path(SETTINGS),
+        format!("confluent-maps = '{place}'\n{other_settings}"),
+    );
+}
+
 fn serve(shop: &Shop, build: &str) -> TestServer {
     let binary = testing::write_decoder(&shop.path(""), &shop.outside().join(build)).unwrap();
     TestServer::start(DEFAULT_VERSION, &[binary]).unwrap()
@@ -95,12 +101,9 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
     let warning = "the same indexes for shop.Account.Credit and shop.Account.";
     shop.run("package --out unset").exited(0).said(warning);
 
-    let settings = fs::read_to_string(shop.path(SETTINGS)).unwrap();
+    let settings = shop.read(SETTINGS);
     for (place, rows) in [("first", &counted), ("last", &uncounted)] {
-        write(
-            shop.path(SETTINGS),
-            format!("confluent-maps = '{place}'\n{settings}"),
-        );
+        set_maps(&shop, place, &settings);
         let server = serve(&shop, place);
         let mut cases = Vec::from(readers.map(|(decoder, id)| (decoder, id, rows)));
         if place == "first" {
@@ -127,6 +130,13 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
             .remove(0)
             .unwrap();
         assert_has(&encoded.to_uppercase(), &row(map_last, &rows[1]));
+        // An id that the lock lacks goes by the project's file.
+        let cell = cell.replace(&format!(": {map_last},"), ": 999,");
+        let mut encoded = testing::encode_cells(&shop.path(""), &[&cell]).unwrap();
+        assert_has(
+            &encoded.remove(0).unwrap().to_uppercase(),
+            &row(999, &rows[1]),
+        );
         let said = shop.run(&format!("package --out {place}")).exited(0).stderr;
         assert!(!said.contains("indexes"), "{said}");
     }
@@ -149,11 +159,8 @@ fn a_group_that_a_registry_has_moved_is_no_other_message() {
     for decoder in ["locked", "unlocked"] {
         assert_has(&found(&server, decoder, &debit), "can point to");
     }
-    let settings = fs::read_to_string(shop.path(SETTINGS)).unwrap();
-    write(
-        shop.path(SETTINGS),
-        format!("confluent-maps = 'last'\n{settings}"),
-    );
+    let settings = shop.read(SETTINGS);
+    set_maps(&shop, "last", &settings);
     let server = serve(&shop, "last");
     assert_eq!(
         ["locked", "unlocked"].map(|it| found(&server, it, &debit)),
@@ -177,10 +184,7 @@ fn without_a_lock_a_spelled_out_map_is_not_trusted_and_files_are_kept_apart() {
 
     let with = |place: &str| {
         let settings = shop.read(SETTINGS);
-        write(
-            shop.path(SETTINGS),
-            format!("confluent-maps = '{place}'\n{settings}"),
-        );
+        set_maps(&shop, place, &settings);
         let bundle = testing::project_bundle(&shop.path("")).unwrap();
         write(shop.path(SETTINGS), settings);
         let mut functions = bundle.manifest().functions.iter();
