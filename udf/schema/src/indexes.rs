@@ -89,6 +89,11 @@ impl Message {
         }
     }
 
+    /// By a map or a group.
+    pub fn is_implied(&self) -> bool {
+        (self.levels.last()).is_some_and(|it| it.plain_index.is_none())
+    }
+
     pub fn is_beside_a_map(&self) -> bool {
         self.levels.iter().any(|it| it.implied_count > 0)
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use super::framing::FramingFlag;
+use super::framing::{FramingFlag, MapsFlag};
 use crate::work::project::Project;
 use crate::work::scaffold::{self, WantedDecoders, WantedTopic};
 
@@ -18,6 +18,9 @@ pub struct Add {
     /// What comes before each message's bytes [default: as in the message's decoder, else none]
     #[arg(long, value_enum)]
     framing: Option<FramingFlag>,
+    /// For a message nested beside a map or a group: where the producers' .proto file has those
+    #[arg(long, value_enum, value_name = "PLACE")]
+    confluent_maps: Option<MapsFlag>,
     /// The decoder's name in SQL [default: the message's, in snake case]
     #[arg(long)]
     name: Option<String>,
@@ -41,6 +44,7 @@ impl Add {
                     brokers: self.brokers,
                     subjects: self.subject,
                     messages: self.message,
+                    maps: self.confluent_maps.map(Into::into),
                 };
                 scaffold::add_topic(project, &wanted)?
             }
@@ -49,6 +53,7 @@ impl Add {
                     proto: self.proto,
                     messages: self.message,
                     framing: self.framing.map(Into::into),
+                    maps: self.confluent_maps.map(Into::into),
                     name: self.name,
                 };
                 scaffold::add(project, &wanted)?

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clickhouse_udf_schema::plan::Framing;
 
 use super::Outcome;
-use super::framing::FramingFlag;
+use super::framing::{FramingFlag, MapsFlag};
 use crate::commands::ui;
 use crate::system::{invocation, wording};
 use crate::work::project::RegistrySettings;
@@ -36,6 +36,9 @@ pub struct New {
     /// What comes before each message's bytes [default: none]
     #[arg(long, value_enum, requires = "proto", conflicts_with = "registry")]
     framing: Option<FramingFlag>,
+    /// For a message nested beside a map or a group: where the producers' .proto file has those
+    #[arg(long, value_enum, value_name = "PLACE", requires = "schemas")]
+    confluent_maps: Option<MapsFlag>,
     /// With --proto, write a Rust crate that decodes the message
     #[arg(long, conflicts_with = "registry")]
     rust: bool,
@@ -93,6 +96,7 @@ impl New {
             proto: self.proto.clone(),
             messages: self.message.clone(),
             framing: Some(self.framing()),
+            maps: self.confluent_maps.map(Into::into),
             name: None,
         };
         warn_of(scaffold::create_with_decoders(
@@ -111,6 +115,7 @@ impl New {
             brokers: self.brokers.clone(),
             subjects: self.subject.clone(),
             messages: self.message.clone(),
+            maps: self.confluent_maps.map(Into::into),
         };
         let registry = RegistrySettings {
             url: url.to_owned(),
@@ -134,6 +139,7 @@ impl New {
             path,
             name,
             framing: self.framing(),
+            maps: self.confluent_maps.map(Into::into),
         });
         warn_of(scaffold::create(
             &self.directory,

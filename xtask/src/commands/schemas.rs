@@ -68,8 +68,10 @@ impl Pull {
             println!("{remove} {}", path.display());
         }
         if !self.check {
-            if let Err(error) = decoder::plan(project) {
-                ui::warning(format!("the decoders do not build now: {error:#}"));
+            match decoder::plan(project) {
+                Ok(Some(plan)) => decoder::warn_of_ambiguity(&plan, project.settings.file_name()),
+                Ok(None) => {}
+                Err(error) => ui::warning(format!("the decoders do not build now: {error:#}")),
             }
             return Ok(Outcome::Success);
         }

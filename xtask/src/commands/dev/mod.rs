@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::binary_args::BuildArgs;
 use super::engine_args::EngineArgs;
-use super::framing::FramingFlag;
+use super::framing::{FramingFlag, MapsFlag};
 use super::{Outcome, access, ui};
 use crate::system::files::Scratch;
 use crate::work::dev::{Origin, Reloader};
@@ -29,6 +29,9 @@ pub struct Dev {
     /// With --proto, what comes before each message's bytes [default: none]
     #[arg(long, value_enum, requires = "proto")]
     framing: Option<FramingFlag>,
+    /// For a message nested beside a map or a group: where the producers' .proto file has those
+    #[arg(long, value_enum, value_name = "PLACE", requires = "proto")]
+    confluent_maps: Option<MapsFlag>,
     #[command(flatten)]
     binary: BuildArgs,
     #[command(flatten)]
@@ -38,7 +41,11 @@ pub struct Dev {
 impl Dev {
     pub fn run(self, find_project: impl FnOnce() -> Result<Project>) -> Result<Outcome> {
         let origin = match self.proto {
-            Some(path) => Origin::Schemas(path, self.framing.map(Into::into).unwrap_or_default()),
+            Some(path) => Origin::Schemas(
+                path,
+                self.framing.map(Into::into).unwrap_or_default(),
+                self.confluent_maps.map(Into::into),
+            ),
             None => Origin::Project(find_project()?.root),
         };
         let engine = self.engine.choose(&origin.read()?.project)?;

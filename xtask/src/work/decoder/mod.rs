@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 use clickhouse_udf_schema::Schema;
 use clickhouse_udf_schema::plan::{MAGIC, Plan};
 
+pub use ambiguity::{Ambiguity, ensure_maps_matter, maps_choices, warn_of_ambiguity};
 pub use names::{checked_name, free_names};
 
 use crate::system::notice;
@@ -32,9 +33,7 @@ pub fn plan(project: &Project) -> Result<Option<Plan>> {
     let schema = Protos::of(project).as_one_schema()?;
     let locked = lock::Locked::of(project)?;
     let plan = plan::compile(binary, schema, &project.settings, locked);
-    let plan = plan.with_context(|| project.settings.file_name())?;
-    ambiguity::warn(&plan, project.settings.file_name());
-    Ok(Some(plan))
+    plan.map(Some).with_context(|| project.settings.file_name())
 }
 
 /// The message as SQL has it from the decoder of this name, or from one of this message.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use clickhouse_udf_schema::MapsPlace;
 use clickhouse_udf_schema::plan::Framing;
 
 use crate::system::files::{self, Scratch};
@@ -19,7 +20,7 @@ pub enum Origin {
     /// With its root.
     Project(PathBuf),
     /// A file or a directory of schemas, with no project. Every message gets a decoder with this framing.
-    Schemas(PathBuf, Framing),
+    Schemas(PathBuf, Framing, Option<MapsPlace>),
 }
 
 /// A project as it was at one moment.
@@ -32,7 +33,7 @@ pub struct Reading {
 
 impl Origin {
     pub(super) fn path(&self) -> &Path {
-        let (Self::Project(path) | Self::Schemas(path, _)) = self;
+        let (Self::Project(path) | Self::Schemas(path, ..)) = self;
         path
     }
 
@@ -55,12 +56,13 @@ impl Origin {
                     _copies: None,
                 })
             }
-            Self::Schemas(path, framing) => around_schemas(path, *framing),
+            Self::Schemas(path, framing, maps) => around_schemas(path, *framing, *maps),
         }
     }
 }
 
-fn around_schemas(given: &Path, framing: Framing) -> Result<Reading> {
+fn around_schemas(given: &Path, framing: Framing, maps: Option<MapsPlace>) -> Result<Reading> {
+    decoder::ensure_maps_matter(maps, framing)?;
     let (copies, sources) = (Scratch::new()?, gather_all(given)?);
     let root = copies.path().to_owned();
     for (name, source) in &sources {
@@ -69,6 +71,7 @@ fn around_schemas(given: &Path, framing: Framing) -> Result<Reading> {
     let mut settings = Settings::default();
     settings.name = Some(BINARY.to_owned());
     settings.proto_dirs = Some(vec![root.clone()]);
+    settings.confluent_maps = maps;
     let mut project = Project { root, settings };
 
     let schema = Protos::of(&project).as_one_schema()?;

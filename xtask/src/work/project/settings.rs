@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clickhouse_udf_schema::MapsPlace;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
@@ -116,6 +116,18 @@ fn by_message<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     entries.collect::<Result<_, _>>().map_err(D::Error::custom)
 }
 
+fn unknown_key(error: &toml::de::Error) -> Option<&str> {
+    let rest = error.message().strip_prefix("unknown field `")?;
+    Some(rest.split_once('`')?.0)
+}
+
+/// For a key that a table refuses. A line at the end of the file belongs to the last table.
+pub(super) fn placing_advice(key: &str) -> Option<String> {
+    let alone = toml::Table::from_iter([(key.to_owned(), true.into())]).try_into::<Settings>();
+    let is_general = alone.err().is_none_or(|it| unknown_key(&it).is_none());
+    is_general.then(|| format!("Move `{key}` up, above the first [table]"))
+}
+
 impl Settings {
     pub(super) fn read(root: &Path) -> Result<Self> {
         let mut settings = Self::parse(root)?;
@@ -140,7 +152,11 @@ impl Settings {
             in_cargo_toml.is_none(),
             "there are settings both in {FILE} and under {TABLE} in Cargo.toml: keep them in one"
         );
-        toml::from_str(&files::read_text(&path)?).with_context(|| path.display().to_string())
+        let parsed = toml::from_str(&files::read_text(&path)?).map_err(|error| {
+            let advice = unknown_key(&error).and_then(placing_advice);
+            anyhow!("{error}{}", advice.unwrap_or_default())
+        });
+        parsed.with_context(|| path.display().to_string())
     }
 
     /// Where they are, or would be.

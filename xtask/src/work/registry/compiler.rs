@@ -1,6 +1,6 @@
 //! Reads and compiles a registry's texts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow, ensure};
 use clickhouse_udf_build::__private::{Outline, load_with_sets};
@@ -18,13 +18,19 @@ impl Compiler {
 
     /// The full names of those at the top level. None, if the text can't be parsed.
     pub fn messages_in(&self, text: &str) -> Result<Vec<String>> {
+        self.messages_beside(text, &[])
+    }
+
+    /// The same, and those that are declared in the same message as one of `known`.
+    pub fn messages_beside(&self, text: &str, known: &[String]) -> Result<Vec<String>> {
         let path = self.0.path().join("outline");
         files::replace(&path, text.as_bytes(), files::PRIVATE)?;
         let Ok(mut outline) = Outline::read(&path) else {
             return Ok(Vec::new());
         };
-        let is_at_top = |it: &String| it.rsplit_once('.').map_or("", |it| it.0) == outline.package;
-        outline.messages.retain(is_at_top);
+        let scopes = known.iter().map(|it| scope_of(it));
+        let scopes = BTreeSet::from_iter(scopes.chain([outline.package.as_str()]));
+        outline.messages.retain(|it| scopes.contains(scope_of(it)));
         Ok(outline.messages)
     }
 
@@ -47,4 +53,8 @@ impl Compiler {
         let schema = load_with_sets(&names, &find, &own.sets);
         (schema.map(drop)).map_err(|error| anyhow!(error.to_string().replace(&prefix, "")))
     }
+}
+
+fn scope_of(message: &str) -> &str {
+    message.rsplit_once('.').map_or("", |it| it.0)
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clickhouse_udf_build::__private::is_descriptor_set;
-use clickhouse_udf_schema::Schema;
 use clickhouse_udf_schema::plan::{Decoder, Framing, Operation, Plan, error_element};
+use clickhouse_udf_schema::{MapsPlace, Schema};
 
 use super::changes::Changes;
 use super::message::{Example, gathering};
 use super::places::{self, Places};
 use super::settings::{self, SettingsText};
 use super::templates::{DECODER_MODELS, DECODER_TEST, EXPAND_FIELDS, ProjectFile, fill};
-use super::{Added, obstacles, paths};
+use super::{Added, maps, obstacles, paths};
 use crate::system::{files, notice};
 use crate::work::bundle::Runtime;
 use crate::work::decoder;
@@ -26,6 +26,7 @@ pub struct WantedDecoders {
     pub messages: Vec<String>,
     /// With none, a decoder that exists counts whatever its framing, and a new one has no framing.
     pub framing: Option<Framing>,
+    pub maps: Option<MapsPlace>,
     /// For a single message, in place of the usual name.
     pub name: Option<String>,
 }
@@ -70,6 +71,7 @@ pub(super) fn write(
     may_have_models: bool,
     changes: &Changes,
 ) -> Result<Vec<String>> {
+    maps::record(root, wanted.maps, changes)?;
     let project = Project::open(root)?;
     ensure!(
         project.settings.runtime == Runtime::Process,
@@ -92,8 +94,10 @@ pub(super) fn write(
 
     let names = declare(&project, wanted, &messages, changes)?;
     let plan = decoder::plan(&Project::open(root)?)?.context("the settings have no decoder")?;
+    maps::ensure_told_apart(root, &plan, wanted.maps, &names, &messages)?;
     let mut written = Vec::new();
     for decoder in plan.decoders.iter().filter(|it| names.contains(&it.name)) {
+        decoder::ensure_maps_matter(wanted.maps, decoder.framing)?;
         written.extend(example_files(&plan, decoder, &places)?);
     }
     let taken = obstacles(root, paths(&written));

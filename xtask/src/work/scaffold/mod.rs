@@ -3,6 +3,7 @@
 mod changes;
 mod decoders;
 mod fetching;
+mod maps;
 mod message;
 mod name;
 mod places;
@@ -90,12 +91,16 @@ pub fn create(
         }));
         parts.push((part, files));
     }
-    let mut chosen = [fill(ESSENTIAL, &values), example].concat();
+    let mut chosen = fill(ESSENTIAL, &values);
+    chosen.retain(|(path, _)| paths(&example).all(|it| it != path));
+    chosen.extend(example);
 
     ensure_room(directory, paths(&chosen).chain([LOCK_FILE]))?;
     let left_out = choose_parts(directory, parts, &mut chosen);
     chosen.push((LOCK_FILE.to_owned(), KitSource::tested_lock()?.into_bytes()));
-    write_all(directory, chosen)?.keep();
+    let changes = write_all(directory, chosen)?;
+    maps::record(directory, message.and_then(|it| it.maps), &changes)?;
+    changes.keep();
     Ok(left_out)
 }
 

@@ -48,7 +48,12 @@ impl SettingsText {
         if project.settings.name.is_some() || !project.settings.decoders.is_empty() {
             return Ok(());
         }
-        let line = format!("name = {}", Value::from(binary_name(project)?));
+        self.add_setting("name", binary_name(project)?.into())
+    }
+
+    /// One that is in no table of its own.
+    pub fn add_setting(&mut self, key: &str, value: Value) -> Result<()> {
+        let line = format!("{key} = {value}");
         match start_of(&self.text, self.table) {
             Some(start) => {
                 self.text.insert_str(start, &(line + self.line_end));

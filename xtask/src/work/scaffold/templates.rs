@@ -79,6 +79,9 @@ pub const AROUND_A_MESSAGE: &[Template] = templates![
     "message/test.slt" => "tests/sql/@FUNCTION@.slt",
 ];
 
+/// In place of the essential one, for a message that is nested beside a map.
+pub const STATED_INDEXES: &[Template] = templates!["message/build.rs.in" => "build.rs"];
+
 pub const DECODER_SETTINGS: &[Template] =
     templates!["decoder/settings.toml" => "clickhouse-udf.toml"];
 

@@ -18,6 +18,10 @@ fn the_page_and_awkward_schemas_work_as_written() {
     for (file, message) in [
         ("names.proto", "type.match.Self"),
         ("known.proto", "known.Known"),
+        (
+            "shapes.proto",
+            "shapes.Account.Debit --framing confluent --confluent-maps first",
+        ),
         ("legacy.proto", "legacy.Order"),
         ("kinds/v1/kinds.proto", "kinds.v1.Maps"),
     ] {

@@ -1,5 +1,7 @@
 //! What `new --registry` and `add --topic` write. `own_project::kafka` takes it to a server.
 
+mod maps;
+
 use std::fs;
 use std::path::Path;
 

@@ -8,13 +8,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clickhouse_udf_build::__private::{load, path_of, snake_case};
+use clickhouse_udf_schema::MapsPlace;
 use clickhouse_udf_schema::plan::Framing;
 
 pub use example::Example;
 
-use super::templates::{AROUND_A_MESSAGE, ProjectFile, fill};
+use super::maps;
+use super::templates::{AROUND_A_MESSAGE, ProjectFile, STATED_INDEXES, fill};
 use crate::system::files;
 use crate::work::bundle::helpers;
+use crate::work::decoder::{Ambiguity, ensure_maps_matter};
 use crate::work::protos;
 use crate::work::sql::names::is_reserved;
 
@@ -28,10 +31,12 @@ pub struct OwnMessage {
     pub path: PathBuf,
     pub name: String,
     pub framing: Framing,
+    pub maps: Option<MapsPlace>,
 }
 
 impl OwnMessage {
     pub(super) fn files(&self, binary: &str) -> Result<Vec<ProjectFile>> {
+        ensure_maps_matter(self.maps, self.framing)?;
         let name = self.name.trim_start_matches('.');
         let sources = gathering::gather(&self.path, &[name])?;
         ensure!(
@@ -39,9 +44,11 @@ impl OwnMessage {
             "--rust needs .proto files, and {} is a descriptor set",
             self.path.display()
         );
-        let schema = load(&Vec::from_iter(sources.keys().cloned()), &|name| {
+        let mut schema = load(&Vec::from_iter(sources.keys().cloned()), &|name| {
             sources.get(name).cloned()
         })?;
+        schema.count_maps(self.maps);
+        schema.find_rivals();
         let position = schema
             .find(name)
             .filter(|it| !schema.messages[*it].is_built_in)
@@ -62,17 +69,27 @@ impl OwnMessage {
                 anyhow::bail!("only a decoder reads an id in a Kafka header: leave out --rust")
             }
         };
+        let ambiguity = Ambiguity::of(message).filter(|_| self.framing.has_schema_id());
+        maps::ensure_settled(ambiguity, self.maps)?;
+        let indexes = match &message.indexes[..] {
+            [] => "[0]".to_owned(),
+            indexes => format!("{indexes:?}"),
+        };
         let example = Example::new(&schema, message, function, self.framing, 1)?;
         let mut values = example.values();
         values.extend([
             ("FRAMING", framing),
             ("IDENTIFIER", &identifier),
             ("IMPORTS", imports),
+            ("INDEXES", &indexes),
             ("INNER", inner),
             ("PATH", &path),
             ("TYPE", &rust_type),
         ]);
         let mut written = fill(AROUND_A_MESSAGE, &values);
+        if self.maps.is_some() && message.is_beside_a_map() {
+            written.extend(fill(STATED_INDEXES, &values));
+        }
         written.extend(example.expected_rows("dbt/scenarios/sample/01-received"));
         for (name, path) in &sources {
             written.push((format!("proto/{name}"), files::read(path)?));

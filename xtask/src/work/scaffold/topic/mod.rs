@@ -16,7 +16,7 @@ use super::decoders::ensure_is_a_project;
 use super::places::Places;
 use super::settings::SettingsText;
 use super::templates::{self, ProjectFile};
-use super::{Added, obstacles, paths};
+use super::{Added, maps, obstacles, paths};
 use crate::system::{self, notice};
 use crate::work::bundle::Runtime;
 use crate::work::project::Project;
@@ -42,6 +42,7 @@ pub fn add_topic(project: &Project, wanted: &WantedTopic) -> Result<Added> {
 /// Gives the names of the messages' new models.
 pub(super) fn write(root: &Path, wanted: &WantedTopic, changes: &Changes) -> Result<Vec<String>> {
     wanted.check()?;
+    maps::record(root, wanted.maps, changes)?;
     let project = Project::open(root)?;
     ensure!(
         project.settings.runtime == Runtime::Process,
@@ -74,6 +75,10 @@ pub(super) fn write(root: &Path, wanted: &WantedTopic, changes: &Changes) -> Res
     declare(&Project::open(root)?, &function, &messages, changes)?;
     let project = Project::open(root)?;
     let plan = decoder::plan(&project)?.context("the settings have no decoder")?;
+    let new_messages = messages.iter().filter(|it| !old_messages.contains(it));
+    let new_messages = Vec::from_iter(new_messages.map(String::as_str));
+    let decoders = std::slice::from_ref(&function);
+    maps::ensure_told_apart(root, &plan, wanted.maps, decoders, &new_messages)?;
     let road = Road::new(&plan, &function, base, &places, dbt)?;
     let lock = registry::read_lock(root)?.unwrap_or_default();
 
@@ -145,12 +150,16 @@ fn pull(
     if messages.is_empty() {
         let chosen = if is_as_before { old_messages } else { &[] };
         for subject in &subjects {
-            let mut wanted = chosen_or_newer(registry::messages_of(&pulled.lock, subject)?, chosen);
+            let candidates = registry::messages_of(&pulled.lock, subject, chosen)?;
+            let mut wanted = chosen_or_newer(candidates, chosen);
             wanted.retain(|it| !messages.contains(it));
             messages.extend(wanted);
         }
         // One that the newest version has dropped is in no file.
-        messages.retain(|it| schema.find(it).is_some());
+        messages.retain(|name| {
+            let found = schema.find(name).map(|it| &schema.messages[it]);
+            found.is_some_and(|it| !it.is_implied() || chosen.contains(name))
+        });
     }
     ensure!(
         !messages.is_empty(),
@@ -196,7 +205,7 @@ fn subjects_with(project: &Project, usual: &[String], messages: &[String]) -> Re
         let mut found = Vec::new();
         for subject in candidates {
             let names = Vec::from_iter(
-                registry::messages_of(&lock, subject)?
+                registry::messages_of(&lock, subject, messages)?
                     .into_iter()
                     .map(|it| it.0),
             );

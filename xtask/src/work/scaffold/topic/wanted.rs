@@ -1,6 +1,7 @@
 //! What the user says of a topic, and the names that follow from it.
 
 use anyhow::{Result, ensure};
+use clickhouse_udf_schema::MapsPlace;
 
 use crate::work::scaffold::decoders::distinct_messages;
 
@@ -15,6 +16,7 @@ pub struct WantedTopic {
     pub subjects: Vec<String>,
     /// By default, those at the top of the subjects' files.
     pub messages: Vec<String>,
+    pub maps: Option<MapsPlace>,
 }
 
 impl WantedTopic {
