@@ -1,14 +1,14 @@
 //! A lock's versions as schemas. A build and a live worker both start from these.
 
 use clickhouse_udf_build::__private::load_texts;
-use clickhouse_udf_schema::MapsPlace;
+use clickhouse_udf_schema::MapsPlaces;
 use clickhouse_udf_schema::writers::{self, Content, OWN_FILE};
 
 use crate::{Format, Lock, Version, context_of};
 
 impl Lock {
     /// The versions whose ids a row can have: first those of its own subjects, each subject's in order.
-    pub fn compile(&self, maps: Option<MapsPlace>) -> Vec<writers::Version> {
+    pub fn compile(&self, maps: &MapsPlaces) -> Vec<writers::Version> {
         let context = self.subjects.first().map_or("", |it| context_of(it));
         let mut versions = Vec::from_iter(&self.versions);
         versions.retain(|it| context_of(&it.subject) == context);
@@ -19,7 +19,7 @@ impl Lock {
             .collect()
     }
 
-    fn compile_one(&self, version: &Version, maps: Option<MapsPlace>) -> writers::Version {
+    fn compile_one(&self, version: &Version, maps: &MapsPlaces) -> writers::Version {
         let content = match version.format {
             Format::Protobuf => {
                 let mut texts = self.imports(version);

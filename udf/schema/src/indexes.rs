@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Message, Schema};
 
-/// Where a project's producers count the messages that fields imply.
+/// Where producers count the messages that fields imply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "plan", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "plan", serde(rename_all = "lowercase"))]
@@ -17,6 +17,9 @@ pub enum MapsPlace {
     /// Or not at all, which gives the other messages the same indexes.
     Last,
 }
+
+/// By scope: the message that has those fields, or the package of a file that has them at its top level.
+pub type MapsPlaces = BTreeMap<String, MapsPlace>;
 
 /// A message among its siblings.
 #[derive(Clone, Copy)]
@@ -38,12 +41,10 @@ pub struct Level {
 pub struct Span(Vec<(u32, u32)>);
 
 impl Level {
-    /// Those that are written: the text's, as far as `maps` allows. Empty for the very first message.
-    fn indexes(levels: &[Self], maps: Option<MapsPlace>) -> Vec<u32> {
-        let indexes = Vec::from_iter(levels.iter().map(|it| {
-            let (lowest, highest) = it.lowest_and_highest(maps);
-            it.index.clamp(lowest, highest)
-        }));
+    /// Those that are written: the text's, as far as the span allows. Empty for the very first message.
+    fn indexes(levels: &[Self], span: &Span) -> Vec<u32> {
+        let levels = std::iter::zip(levels, &span.0);
+        let indexes = Vec::from_iter(levels.map(|(it, &(low, high))| it.index.clamp(low, high)));
         if indexes == [0] { Vec::new() } else { indexes }
     }
 
@@ -65,7 +66,7 @@ impl Level {
 
 impl Span {
     pub fn contains(&self, indexes: &[u32]) -> bool {
-        let indexes = if indexes.is_empty() { &[0] } else { indexes };
+        let indexes = in_full(indexes);
         indexes.len() == self.0.len()
             && std::iter::zip(&self.0, indexes).all(|((low, high), it)| (low..=high).contains(&it))
     }
@@ -74,10 +75,28 @@ impl Span {
         self.0.iter().any(|(lowest, highest)| lowest < highest)
     }
 
+    /// Those in which the position of the message with this name is uncertain.
+    pub fn wide_scopes<'a>(&self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let levels = std::iter::zip(self.0.iter().rev(), scopes(name));
+        levels.filter_map(|((lowest, highest), scope)| (lowest < highest).then_some(scope))
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.0.len() == other.0.len()
             && std::iter::zip(&self.0, &other.0).all(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
     }
+}
+
+/// A header has no indexes for a file's very first message.
+pub fn in_full(indexes: &[u32]) -> &[u32] {
+    if indexes.is_empty() { &[0] } else { indexes }
+}
+
+/// What a message is declared in, from the inside out. The last is the empty package.
+pub fn scopes(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('.')
+        .map(|(end, _)| &name[..end])
+        .chain([""])
 }
 
 impl Message {
@@ -89,11 +108,6 @@ impl Message {
         }
     }
 
-    /// By a map or a group.
-    pub fn is_implied(&self) -> bool {
-        (self.levels.last()).is_some_and(|it| it.plain_index.is_none())
-    }
-
     pub fn is_beside_a_map(&self) -> bool {
         self.levels.iter().any(|it| it.implied_count > 0)
     }
@@ -101,16 +115,13 @@ impl Message {
 
 impl Schema {
     /// Sets each message's `indexes` and `span`.
-    pub fn count_maps(&mut self, maps: Option<MapsPlace>) {
+    pub fn count_maps(&mut self, maps: &MapsPlaces) {
         for message in &mut self.messages {
-            let levels = &message.levels;
-            message.indexes = Level::indexes(levels, maps);
-            message.span = Span(
-                levels
-                    .iter()
-                    .map(|it| it.lowest_and_highest(maps))
-                    .collect(),
-            );
+            let levels = std::iter::zip(message.levels.iter().rev(), scopes(&message.name));
+            let bounds = levels.map(|(it, scope)| it.lowest_and_highest(maps.get(scope).copied()));
+            message.span = Span(bounds.collect());
+            message.span.0.reverse();
+            message.indexes = Level::indexes(&message.levels, &message.span);
         }
     }
 

@@ -15,7 +15,7 @@ mod values;
 pub mod writers;
 
 pub use columns::{Column, Role};
-pub use indexes::{Level, MapsPlace, Span};
+pub use indexes::{Level, MapsPlace, MapsPlaces, Span, in_full, scopes};
 pub use model::{Enum, Field, Kind, Label, Literal, Message, Oneof, Scalar, Schema, WellKnown};
 pub use shapes::{Shape, Shapes, reachable};
 pub use sql_type::SqlType;

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::indexes::MapsPlace;
+use crate::indexes::{MapsPlaces, scopes};
 use crate::model::{Field, Message, Scalar, Schema};
 use crate::shapes::Shapes;
 use crate::sql_type::SqlType;
@@ -26,7 +26,7 @@ pub struct Plan {
     /// The schemas of the project's lock, if a decoder checks ids.
     pub writers: Vec<Writer>,
     pub live: Option<Live>,
-    pub maps: Option<MapsPlace>,
+    pub maps: MapsPlaces,
 }
 
 /// Where a worker asks about an id that the plan lacks. Credentials come from its environment.
@@ -102,6 +102,12 @@ impl Plan {
         let readings = decoder.readings.iter().flatten();
         let own = readings.filter(|it| alternatives[it.alternative].1.name == message);
         own.map(|it| it.id).max()
+    }
+
+    /// Those of `maps` that bear on this message.
+    pub fn maps_around(&self, message: &str) -> MapsPlaces {
+        let stated = scopes(message).filter_map(|it| Some((it.to_owned(), *self.maps.get(it)?)));
+        stated.collect()
     }
 
     pub fn asks_registry(&self, decoder: &Decoder) -> bool {

@@ -69,7 +69,7 @@ impl Pull {
         }
         if !self.check {
             match decoder::plan(project) {
-                Ok(Some(plan)) => decoder::warn_of_ambiguity(&plan, project.settings.file_name()),
+                Ok(Some(plan)) => decoder::warn_of_ambiguity(&plan, project),
                 Ok(None) => {}
                 Err(error) => ui::warning(format!("the decoders do not build now: {error:#}")),
             }

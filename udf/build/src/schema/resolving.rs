@@ -50,7 +50,7 @@ pub fn model(pool: &DescriptorPool, features: &FieldFeatures, is_registered: boo
         messages: messages.iter().map(|it| resolver.message(it)).collect(),
         enums: enums.collect(),
     };
-    schema.count_maps(None);
+    schema.count_maps(&Default::default());
     schema
 }
 

@@ -60,7 +60,7 @@ impl KnownSchemas {
         let refreshed = live.search(key).map_err(|error| {
             Refusal::OfQuery(Error::new(format_args!("cannot look up {key}: {error}")))
         })?;
-        if let Some(versions) = refreshed.map(|lock| lock.compile(self.plan.maps)) {
+        if let Some(versions) = refreshed.map(|lock| lock.compile(&self.plan.maps)) {
             let mut writers = writers::writers(&versions);
             let mut readings = writers::readings(&versions, &self.plan.schema, self.decoder);
             writers.retain(|it| it.keys().any(|key| !self.by_key.contains_key(&key)));

@@ -27,10 +27,10 @@ impl Naming {
         let mut names = fitting.map(|it| it.1.as_str());
         match (names.next(), names.next()) {
             (None, _) => {
-                let hint = self
-                    .plan
-                    .maps
-                    .map_or("", |_| "; does `confluent-maps` hold for it?");
+                let hint = match self.has_stated_maps() {
+                    true => "; check that [confluent-maps] holds for it",
+                    false => "",
+                };
                 fail!("{} point to no message of {writer}{hint}", shown(header))
             }
             (Some(name), Some(other)) => Err(ambiguous(header, name, other)),
@@ -75,11 +75,18 @@ impl Naming {
             found.map_or("an unknown message", |it| &it.name),
             self.own_names(),
             match self.own.iter().any(may_be_own) {
-                true => "if the writer counts maps among the nested messages, set `confluent-maps`",
+                true =>
+                    "say where the writer counts maps among the nested messages, under [confluent-maps]",
+                false if self.has_stated_maps() =>
+                    "check that [confluent-maps] holds for the writer's file",
                 false =>
                     "if the writer's file has another order, state it under [confluent-indexes]",
             }
         )
+    }
+
+    fn has_stated_maps(&self) -> bool {
+        (self.own.iter()).any(|it| !self.plan.maps_around(&it.name).is_empty())
     }
 
     fn own_names(&self) -> String {
@@ -95,7 +102,7 @@ impl Naming {
 fn ambiguous(header: &Header<'_>, name: &str, other: &str) -> Error {
     Error::new(format_args!(
         "{} can point to {name} or {other}, by where the writer counts the maps and groups \
-         beside them; the setting `confluent-maps` says that, for any message that is not in a group",
+         beside them; the setting [confluent-maps] says that, for any message that is not in a group",
         shown(header),
     ))
 }

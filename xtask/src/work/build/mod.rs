@@ -161,7 +161,7 @@ fn decoder_beside(
     let target = target.or(others.first().map(|it| it.target.as_str()));
     ensure!(target != Some(WASM_TARGET), NO_DECODER_AS_WASM);
     work::decoder::name_fields_left_as_bytes(&plan);
-    work::decoder::warn_of_ambiguity(&plan, project.settings.file_name());
+    work::decoder::warn_of_ambiguity(&plan, project);
     let bytes = work::decoder::assemble(decoder::executable(target)?, &plan)?;
     Executable::new(bytes, Path::new("the decoder")).map(Some)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
-use clickhouse_udf_schema::MapsPlace;
+use clickhouse_udf_schema::MapsPlaces;
 use serde::{Deserialize, Serialize};
 
 /// The default is that nothing is known, as of an old build, of prost's types and of XML.
@@ -23,9 +23,9 @@ pub struct Held {
     /// The schema ids that a decoder's lock has it under. They then say its indexes. `None` for any id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ids: Option<BTreeSet<u32>>,
-    /// A decoder's `confluent-maps`, where that bears on its messages.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub maps: Option<MapsPlace>,
+    /// Those of a decoder's `[confluent-maps]` that bear on it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub maps: MapsPlaces,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,7 +146,7 @@ impl<'a> Comparison<'a> {
         let line = match (&old.form, &new.form) {
             (Form::Bare, Form::Confluent(_)) => format!("adds Confluent's header to {place}"),
             (Form::Confluent(_), Form::Bare) => format!("removes Confluent's header from {place}"),
-            _ if old.maps.is_some() && old.maps != new.maps => {
+            _ if (old.maps.iter()).any(|(scope, it)| new.maps.get(scope) != Some(it)) => {
                 format!("changes where maps count in the Confluent indexes of {message}")
             }
             _ if old.ids.is_some() || new.ids.is_some() => {

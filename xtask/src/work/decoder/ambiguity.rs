@@ -1,4 +1,4 @@
-//! The nested messages whose rows a decoder can't tell from another's, since a map or a group is beside them.
+//! The nested messages whose indexes in Confluent's header depend on where a writer counts maps and groups.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -7,70 +7,91 @@ use std::sync::Once;
 use anyhow::{Result, ensure};
 use clickhouse_udf_schema::plan::{Decoder, Framing, Plan};
 use clickhouse_udf_schema::writers::Content;
-use clickhouse_udf_schema::{MapsPlace, Message};
+use clickhouse_udf_schema::{MapsPlace, MapsPlaces, Message, Span};
 
 use crate::system::notice;
+use crate::work::project::Project;
 
 pub struct Ambiguity {
     message: String,
-    rival: String,
+    /// What `[confluent-maps]` lacks. With none, it is a group among groups, which nothing settles.
+    pub scopes: Vec<String>,
 }
 
 impl Ambiguity {
-    /// By the project's own file.
-    pub fn of(message: &Message) -> Option<Self> {
-        Some(Self {
-            message: message.name.clone(),
-            rival: message.rival.clone()?,
-        })
+    fn new(message: &str, span: &Span, maps: &MapsPlaces) -> Self {
+        let scopes = span.wide_scopes(message);
+        Self {
+            message: message.to_owned(),
+            scopes: (scopes
+                .filter(|it| !maps.contains_key(*it))
+                .map(str::to_owned))
+            .collect(),
+        }
     }
 
-    /// The first among those of the decoder's messages that are meant.
-    pub fn find(plan: &Plan, decoder: &Decoder, is_meant: impl Fn(&str) -> bool) -> Option<Self> {
+    /// By the project's own file.
+    pub fn of(message: &Message, maps: &MapsPlaces) -> Option<Self> {
+        let found = Self::new(&message.name, &message.span, maps);
+        let is_real = message.rival.is_some() || !found.scopes.is_empty();
+        (is_real && message.stated_indexes.is_empty()).then_some(found)
+    }
+
+    /// Of those of the decoder's messages that are meant. With a lock, one for each version.
+    pub fn all(plan: &Plan, decoder: &Decoder, is_meant: impl Fn(&str) -> bool) -> Vec<Self> {
         let alternatives = decoder.alternatives(&plan.schema).into_iter();
-        let mut own = (alternatives.map(|it| it.1))
+        let own = (alternatives.map(|it| it.1))
             .filter(|it| decoder.framing.has_schema_id() && is_meant(&it.name));
         if decoder.readings.is_none() {
-            return own.find_map(Self::of);
+            return own.filter_map(|it| Self::of(it, &plan.maps)).collect();
         }
-        let names = BTreeSet::from_iter(own.map(|it| &it.name));
-        plan.writers.iter().find_map(|writer| {
+        let (names, mut all) = (BTreeSet::from_iter(own.map(|it| &it.name)), Vec::new());
+        for writer in &plan.writers {
             let Content::Protobuf(messages) = &writer.content else {
-                return None;
+                continue;
             };
-            let mut uncertain =
-                (messages.iter()).filter(|it| it.0.is_wide() && names.contains(&it.1));
-            uncertain.find_map(|(span, name)| {
-                let (_, rival) =
-                    (messages.iter()).find(|it| it.0.overlaps(span) && it.1 != *name)?;
-                Some(Self {
-                    message: name.clone(),
-                    rival: rival.clone(),
-                })
-            })
-        })
+            for (span, name) in messages {
+                let is_rival = |it: &(Span, String)| it.0.overlaps(span) && it.1 != *name;
+                if span.is_wide() && names.contains(name) && messages.iter().any(is_rival) {
+                    all.push(Self::new(name, span, &plan.maps));
+                }
+            }
+        }
+        all
     }
 }
 
 impl Display for Ambiguity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { message, rival } = self;
-        write!(
-            formatter,
-            "Confluent's header can have the same indexes for {message} and {rival}, \
-             since a map or a group is declared beside them"
-        )
+        let message = &self.message;
+        match self.scopes.first() {
+            Some(scope) => write!(
+                formatter,
+                "Confluent's header names {message} by its position, which depends on where \
+                 its producers declare the maps and groups of {scope:?}"
+            ),
+            None => write!(
+                formatter,
+                "Confluent's header names {message} by its position, and the order of groups \
+                 among themselves can't be known"
+            ),
+        }
     }
 }
 
 /// A line for each way to settle it, in the spelling of a setting or of a flag.
-pub fn maps_choices(spell: impl Fn(&str) -> String) -> String {
+fn choices(spell: impl Fn(&str) -> String) -> String {
     format!(
-        "\n  {}  # the producers' .proto file has its maps and groups above those messages\
+        "\n  {}  # the producers' .proto file has them above the nested messages\
          \n  {}   # it has them below, or Java's serializer leaves them out",
         spell("first"),
         spell("last")
     )
+}
+
+pub fn ask_for_the_flag() -> String {
+    let choices = choices(|place| format!("--confluent-maps {place}"));
+    format!("pass one of these:{choices}")
 }
 
 pub fn ensure_maps_matter(chosen: Option<MapsPlace>, framing: Framing) -> Result<()> {
@@ -82,16 +103,24 @@ pub fn ensure_maps_matter(chosen: Option<MapsPlace>, framing: Framing) -> Result
 }
 
 /// One example, once, however often a command builds.
-pub fn warn_of_ambiguity(plan: &Plan, settings_file: &str) {
+pub fn warn_of_ambiguity(plan: &Plan, project: &Project) {
     static WARNING: Once = Once::new();
-    let mut decoders = plan.decoders.iter().filter(|_| plan.maps.is_none());
-    let Some(ambiguity) = decoders.find_map(|it| Ambiguity::find(plan, it, |_| true)) else {
+    let mut all = (plan.decoders.iter()).flat_map(|it| Ambiguity::all(plan, it, |_| true));
+    let Some(ambiguity) = all.find(|it| !it.scopes.is_empty()) else {
         return;
+    };
+    let (file, scope) = (project.settings.file_name(), &ambiguity.scopes[0]);
+    let remedy = match project.root.join(file).exists() {
+        true => format!(
+            "{file} has one of these under [{}]:{}",
+            project.settings.table_name("confluent-maps"),
+            choices(|place| format!("{scope:?} = {place:?}"))
+        ),
+        false => format!("you {}", ask_for_the_flag()),
     };
     WARNING.call_once(|| {
         notice::warning(format!(
-            "{ambiguity}. Such rows are errors until {settings_file} has one of these at its top:{}",
-            maps_choices(|place| format!("confluent-maps = \"{place}\""))
-        ));
+            "{ambiguity}. Its rows may be errors until {remedy}"
+        ))
     });
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use clickhouse_udf_schema::plan::{Decoder, Framing, Operation, Plan, Signature};
-use clickhouse_udf_schema::{Kind, Label, Schema, SqlType, Value, reachable};
+use clickhouse_udf_schema::{Kind, Label, Schema, SqlType, Value, in_full, reachable};
 
 use crate::work::bundle::executable::Description;
 use crate::work::bundle::function::{Argument, Function};
@@ -163,8 +163,8 @@ fn forms(schema: &Schema, decoder: &Decoder, place: Place) -> Vec<(String, Form)
                     Form::Confluent(Vec::new())
                 }
                 Framing::Confluent | Framing::ConfluentHeader => {
-                    let in_full = |it: &Vec<u32>| if it.is_empty() { vec![0] } else { it.clone() };
-                    Form::Confluent(message.confluent_indexes().iter().map(in_full).collect())
+                    let all = message.confluent_indexes().iter();
+                    Form::Confluent(all.map(|it| in_full(it).to_vec()).collect())
                 }
             };
             (message.name.clone(), form)
@@ -179,19 +179,22 @@ fn messages(plan: &Plan, decoder: &Decoder, operation: Operation) -> schema::Sch
         Operation::Encode => Place::Result,
         _ => Place::Argument(1),
     };
-    let is_beside_a_map = (decoder.alternatives(schema).iter()).any(|it| it.1.is_beside_a_map());
     let mut described = schema::Schema::default();
     for (alternative, (message, form)) in forms(schema, decoder, place).into_iter().enumerate() {
         let ids = decoder.readings.as_ref().map(|readings| {
             let own = readings.iter().filter(|it| it.alternative == alternative);
             own.map(|it| it.id).collect()
         });
+        let maps = match form {
+            Form::Confluent(_) => plan.maps_around(&message),
+            _ => Default::default(),
+        };
         described.held.push(Held {
             place,
             message,
             form,
             ids,
-            maps: plan.maps.filter(|_| is_beside_a_map),
+            maps,
         });
     }
     let mut messages = Vec::from_iter(

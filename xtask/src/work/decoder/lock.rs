@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use clickhouse_udf_registry::Lock;
-use clickhouse_udf_schema::Schema;
 use clickhouse_udf_schema::plan::{Decoder, Live, Plan};
 use clickhouse_udf_schema::writers::{self, Reading, Version};
+use clickhouse_udf_schema::{MapsPlaces, Schema};
 
 use crate::system::invocation;
 use crate::work::project::{DecoderSettings, Project};
@@ -42,7 +42,7 @@ impl Locked {
             );
             return Ok(None);
         };
-        let (versions, mut live) = (lock.compile(settings.confluent_maps), None);
+        let (versions, mut live) = (lock.compile(&settings.confluent_maps), None);
         if let Some(registry) = settings.registry.as_ref().filter(|it| it.live) {
             lock.subjects.clone_from(&registry.subjects);
             live = Some(Live {
@@ -96,8 +96,12 @@ impl Locked {
         let subjects = self.subjects.iter().map(String::as_str);
         let unread =
             BTreeSet::from_iter(subjects.filter(|it| !own.iter().any(|all| all.contains(it))));
+        let maps = Vec::from_iter(plan.decoders.iter().map(|decoder| {
+            let messages = decoder.alternatives(&plan.schema).into_iter();
+            MapsPlaces::from_iter(messages.flat_map(|it| plan.maps_around(&it.1.name)))
+        }));
         let mut facts = Vec::new();
-        for (decoder, own) in std::iter::zip(&mut plan.decoders, &own) {
+        for ((decoder, own), maps) in std::iter::zip(&mut plan.decoders, &own).zip(maps) {
             if self.live.is_some() {
                 let is_pulled = |it: &&&str| self.subjects.iter().any(|pulled| pulled == **it);
                 let to_ask = own.iter().filter(is_pulled).chain(&unread);
@@ -108,8 +112,8 @@ impl Locked {
             let writers = Vec::from_iter(plan.writers.iter().filter(|it| ids.contains(&it.id)));
             facts.push(match &decoder.readings {
                 Some(readings) => {
-                    // For versions that the lock lacks. In a list, since JSON writes `Some(None)` as `None`.
-                    let live = self.live.as_ref().map(|_| [plan.maps]);
+                    // For versions that the lock lacks.
+                    let live = self.live.as_ref().map(|_| maps);
                     serde_json::to_string(&(own, writers, readings, live))?
                 }
                 None => String::new(),

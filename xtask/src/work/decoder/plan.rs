@@ -25,7 +25,12 @@ pub fn compile(
         types::choose(&mut schema, message, type_name)
             .with_context(|| format!("{message:?} under [types]"))?;
     }
-    schema.count_maps(settings.confluent_maps);
+    for scope in settings.confluent_maps.keys() {
+        if schema.messages.iter().all(|it| it.package != *scope) {
+            find(&schema, scope).context("under [confluent-maps]")?;
+        }
+    }
+    schema.count_maps(&settings.confluent_maps);
     for (message, all) in &settings.confluent_indexes {
         find(&schema, message).context("under [confluent-indexes]")?;
         for indexes in all {
@@ -46,7 +51,7 @@ pub fn compile(
         decoders,
         writers: Vec::new(),
         live: None,
-        maps: settings.confluent_maps,
+        maps: settings.confluent_maps.clone(),
     };
     let of_lock = match locked {
         Some(locked) => locked.complete(&mut plan)?,

@@ -85,7 +85,8 @@ pub fn examine() -> Vec<Check> {
 
 /// `None` outside a project of functions.
 fn function_binaries(project: &Project) -> Result<Option<String>> {
-    let has_decoders = decoder::plan(project)?.is_some();
+    let plan = decoder::plan(project)?;
+    let has_decoders = (plan.inspect(|it| decoder::warn_of_ambiguity(it, project))).is_some();
     let names = match project.binaries() {
         Err(error) if project.settings.binaries.is_some() => return Err(error),
         Err(_) if !has_decoders => return Ok(None),

@@ -9,7 +9,6 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde::Deserialize;
 
-use super::settings::placing_advice;
 use crate::system::{files, wording};
 
 const KEYS: [&str; 4] = ["url", "subjects", "live", "ca-file"];
@@ -32,10 +31,9 @@ impl RegistrySettings {
     /// Not as part of the file, whose errors quote their line. That might hold a password.
     pub(super) fn parse(table: toml::Table) -> Result<Self> {
         if let Some(key) = table.keys().find(|it| !KEYS.contains(&it.as_str())) {
-            let hint = match (placing_advice(key), wording::suggestion(key, KEYS)) {
-                (Some(advice), _) => format!(". {advice}"),
-                (_, hint) if hint.is_empty() => format!(". For credentials, {USE_VARIABLES}"),
-                (_, hint) => hint,
+            let hint = match wording::suggestion(key, KEYS) {
+                hint if hint.is_empty() => format!(". For credentials, {USE_VARIABLES}"),
+                hint => hint,
             };
             bail!(
                 "there is no setting {key:?}, only {}{hint}",

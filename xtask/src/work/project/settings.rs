@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use clickhouse_udf_schema::MapsPlace;
+use anyhow::{Context, Result, bail, ensure};
+use clickhouse_udf_schema::MapsPlaces;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 
@@ -28,8 +28,9 @@ pub struct Settings {
     /// Where messages are in their writers' files, if those have another order.
     #[serde(deserialize_with = "by_message")]
     pub confluent_indexes: BTreeMap<String, Vec<Vec<u32>>>,
-    /// Where producers count maps among nested messages.
-    pub confluent_maps: Option<MapsPlace>,
+    /// Where producers count a message's maps among its nested messages.
+    #[serde(deserialize_with = "by_message")]
+    pub confluent_maps: MapsPlaces,
     /// Where `schemas pull` takes schemas from.
     #[serde(skip)]
     pub registry: Option<RegistrySettings>,
@@ -116,18 +117,6 @@ fn by_message<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     entries.collect::<Result<_, _>>().map_err(D::Error::custom)
 }
 
-fn unknown_key(error: &toml::de::Error) -> Option<&str> {
-    let rest = error.message().strip_prefix("unknown field `")?;
-    Some(rest.split_once('`')?.0)
-}
-
-/// For a key that a table refuses. A line at the end of the file belongs to the last table.
-pub(super) fn placing_advice(key: &str) -> Option<String> {
-    let alone = toml::Table::from_iter([(key.to_owned(), true.into())]).try_into::<Settings>();
-    let is_general = alone.err().is_none_or(|it| unknown_key(&it).is_none());
-    is_general.then(|| format!("Move `{key}` up, above the first [table]"))
-}
-
 impl Settings {
     pub(super) fn read(root: &Path) -> Result<Self> {
         let mut settings = Self::parse(root)?;
@@ -152,11 +141,7 @@ impl Settings {
             in_cargo_toml.is_none(),
             "there are settings both in {FILE} and under {TABLE} in Cargo.toml: keep them in one"
         );
-        let parsed = toml::from_str(&files::read_text(&path)?).map_err(|error| {
-            let advice = unknown_key(&error).and_then(placing_advice);
-            anyhow!("{error}{}", advice.unwrap_or_default())
-        });
-        parsed.with_context(|| path.display().to_string())
+        toml::from_str(&files::read_text(&path)?).with_context(|| path.display().to_string())
     }
 
     /// Where they are, or would be.

@@ -11,7 +11,7 @@ use clickhouse_udf_build::__private::{
     DescriptorSets, Outline, Schema, find_in, is_descriptor_set, load_with_sets,
 };
 use clickhouse_udf_schema::writers::{SchemaKey, Version};
-use clickhouse_udf_schema::{MapsPlace, Message};
+use clickhouse_udf_schema::{MapsPlaces, Message};
 
 use crate::system::{files, wording};
 use crate::work::project::Project;
@@ -21,7 +21,7 @@ pub struct Protos {
     root: PathBuf,
     /// From the settings.
     directories: Option<Vec<PathBuf>>,
-    maps: Option<MapsPlace>,
+    maps: MapsPlaces,
     compiled: OnceLock<Result<Compiled, String>>,
     /// Those of the lock.
     versions: OnceLock<Result<Vec<Version>, String>>,
@@ -54,7 +54,7 @@ impl Protos {
         Self {
             root: project.root.clone(),
             directories: project.settings.proto_dirs.clone(),
-            maps: project.settings.confluent_maps,
+            maps: project.settings.confluent_maps.clone(),
             compiled: OnceLock::new(),
             versions: OnceLock::new(),
         }
@@ -89,7 +89,7 @@ impl Protos {
     pub fn locked(&self, message: &str, schema: SchemaKey) -> Result<Option<(&Schema, &Message)>> {
         let versions = self.versions.get_or_init(|| {
             let lock = registry::read_lock(&self.root).map_err(|error| format!("{error:#}"))?;
-            Ok(lock.map(|it| it.compile(self.maps)).unwrap_or_default())
+            Ok(lock.map(|it| it.compile(&self.maps)).unwrap_or_default())
         });
         let versions = versions.as_ref().map_err(|error| anyhow!("{error}"))?;
         let version = versions.iter().find(|it| match schema {
@@ -195,7 +195,7 @@ impl Protos {
             let searched = [std::slice::from_ref(&import_root), &all_roots].concat();
             match load_with_sets(&names, &|name| find_in(&searched, name), &sets) {
                 Ok(mut schema) => {
-                    schema.count_maps(self.maps);
+                    schema.count_maps(&self.maps);
                     schemas.push((import_root, schema));
                 }
                 Err(error) => errors.push(self.shown(error)),

@@ -1,6 +1,6 @@
 //! Reads and compiles a registry's texts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow, ensure};
 use clickhouse_udf_build::__private::{Outline, load_with_sets};
@@ -16,21 +16,20 @@ impl Compiler {
         Scratch::new().map(Self)
     }
 
-    /// The full names of those at the top level. None, if the text can't be parsed.
-    pub fn messages_in(&self, text: &str) -> Result<Vec<String>> {
-        self.messages_beside(text, &[])
-    }
-
-    /// The same, and those that are declared in the same message as one of `known`.
-    pub fn messages_beside(&self, text: &str, known: &[String]) -> Result<Vec<String>> {
+    /// `None` if the text can't be parsed.
+    pub fn outline(&self, text: &str) -> Result<Option<Outline>> {
         let path = self.0.path().join("outline");
         files::replace(&path, text.as_bytes(), files::PRIVATE)?;
-        let Ok(mut outline) = Outline::read(&path) else {
+        Ok(Outline::read(&path).ok())
+    }
+
+    /// The full names of those at the top level.
+    pub fn messages_in(&self, text: &str) -> Result<Vec<String>> {
+        let Some(mut outline) = self.outline(text)? else {
             return Ok(Vec::new());
         };
-        let scopes = known.iter().map(|it| scope_of(it));
-        let scopes = BTreeSet::from_iter(scopes.chain([outline.package.as_str()]));
-        outline.messages.retain(|it| scopes.contains(scope_of(it)));
+        let is_at_top = |it: &String| it.rsplit_once('.').map_or("", |it| it.0) == outline.package;
+        outline.messages.retain(is_at_top);
         Ok(outline.messages)
     }
 
@@ -53,8 +52,4 @@ impl Compiler {
         let schema = load_with_sets(&names, &find, &own.sets);
         (schema.map(drop)).map_err(|error| anyhow!(error.to_string().replace(&prefix, "")))
     }
-}
-
-fn scope_of(message: &str) -> &str {
-    message.rsplit_once('.').map_or("", |it| it.0)
 }

@@ -68,18 +68,13 @@ pub fn pull(
     })
 }
 
-/// Those of any version of this subject that are at the top level or beside one of `known`, each with
-/// the first version that has it.
-pub fn messages_of<'a>(
-    lock: &'a Lock,
-    subject: &str,
-    known: &[String],
-) -> Result<Vec<(String, &'a Version)>> {
+/// Those of any version of this subject, each with the first version that has it.
+pub fn messages_of<'a>(lock: &'a Lock, subject: &str) -> Result<Vec<(String, &'a Version)>> {
     let mut versions = Vec::from_iter(lock.versions.iter().filter(|it| it.subject == subject));
     versions.sort_by_key(|it| (it.version, it.id));
     let (compiler, mut messages) = (Compiler::new()?, Vec::<(String, _)>::new());
     for version in versions {
-        let mut own = compiler.messages_beside(&version.text, known)?;
+        let mut own = (compiler.outline(&version.text)?).map_or_else(Vec::new, |it| it.messages);
         own.retain(|name| messages.iter().all(|it| it.0 != *name));
         messages.extend(own.into_iter().map(|name| (name, version)));
     }

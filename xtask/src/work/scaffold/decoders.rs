@@ -71,7 +71,6 @@ pub(super) fn write(
     may_have_models: bool,
     changes: &Changes,
 ) -> Result<Vec<String>> {
-    maps::record(root, wanted.maps, changes)?;
     let project = Project::open(root)?;
     ensure!(
         project.settings.runtime == Runtime::Process,
@@ -93,8 +92,7 @@ pub(super) fn write(
     }
 
     let names = declare(&project, wanted, &messages, changes)?;
-    let plan = decoder::plan(&Project::open(root)?)?.context("the settings have no decoder")?;
-    maps::ensure_told_apart(root, &plan, wanted.maps, &names, &messages)?;
+    let plan = maps::settled_plan(root, wanted.maps, &names, &messages, changes)?;
     let mut written = Vec::new();
     for decoder in plan.decoders.iter().filter(|it| names.contains(&it.name)) {
         decoder::ensure_maps_matter(wanted.maps, decoder.framing)?;
@@ -215,7 +213,7 @@ fn declare(
 
 fn example_files(plan: &Plan, decoder: &Decoder, places: &Places) -> Result<Vec<ProjectFile>> {
     let message = &plan.schema.messages[decoder.message];
-    let id = plan.newest_id(decoder, &message.name).unwrap_or(1);
+    let id = plan.newest_id(decoder, &message.name);
     let example = Example::new(&plan.schema, message, &decoder.name, decoder.framing, id)?;
     let error = error_element(&decoder.elements(&plan.shapes()));
     let mut values = example.values();

@@ -1,75 +1,72 @@
-//! `--confluent-maps`. A message that can't be told from its neighbour gets no sample, which would fail.
+//! `--confluent-maps`. A message whose indexes are uncertain gets no decoder without it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-use clickhouse_udf_schema::MapsPlace;
+use anyhow::{Context, Result, bail, ensure};
 use clickhouse_udf_schema::plan::Plan;
+use clickhouse_udf_schema::{MapsPlace, Message};
 use toml::Value;
 
 use super::changes::Changes;
 use super::settings::SettingsText;
-use crate::work::decoder::{self, Ambiguity, maps_choices};
+use crate::work::decoder::{self, Ambiguity, ask_for_the_flag};
 use crate::work::project::Project;
 
-/// Writes the choice into the settings.
-pub fn record(root: &Path, chosen: Option<MapsPlace>, changes: &Changes) -> Result<()> {
-    let Some(chosen) = chosen else {
-        return Ok(());
-    };
-    let project = Project::open(root)?;
-    if let Some(present) = project.settings.confluent_maps {
-        ensure!(
-            present == chosen,
-            "{} has confluent-maps = {}, which holds for all its decoders; nothing was changed. \
-             Correct it there, or give a message whose producers differ a project of its own",
-            project.settings.file_name(),
-            Value::try_from(present)?
-        );
-        return Ok(());
-    }
-    let mut text = SettingsText::read(&project)?;
-    text.add_setting("confluent-maps", Value::try_from(chosen)?)?;
-    text.save(changes)
-}
-
-/// For the `messages` that these `decoders` are to get samples of.
-pub fn ensure_told_apart(
+/// The project's plan, once its settings have the choice for these `messages` of these `decoders`.
+pub fn settled_plan(
     root: &Path,
-    plan: &Plan,
     chosen: Option<MapsPlace>,
     decoders: &[String],
     messages: &[&str],
-) -> Result<()> {
-    let find = |plan: &Plan| {
-        let mut own = plan
-            .decoders
-            .iter()
-            .filter(|it| decoders.contains(&it.name));
-        own.find_map(|it| Ambiguity::find(plan, it, |name| messages.contains(&name)))
-    };
-    if plan.maps == chosen || messages.is_empty() {
-        return ensure_settled(find(plan), chosen);
+    changes: &Changes,
+) -> Result<Plan> {
+    let project = Project::open(root)?;
+    let plan = decoder::plan(&project)?.context("the settings have no decoder")?;
+    let own = (plan.decoders.iter()).filter(|it| decoders.contains(&it.name));
+    let ambiguities = own.flat_map(|it| Ambiguity::all(&plan, it, |name| messages.contains(&name)));
+    let ambiguities = Vec::from_iter(ambiguities);
+    if let Some(chosen) = chosen {
+        for (scope, present) in messages.iter().flat_map(|it| plan.maps_around(it)) {
+            ensure!(
+                present == chosen,
+                "{} has {scope:?} = {} under [confluent-maps]; nothing was changed. \
+                 Correct it there, or leave out --confluent-maps",
+                project.settings.file_name(),
+                Value::try_from(present)?
+            );
+        }
+        let scopes = BTreeSet::from_iter(ambiguities.iter().flat_map(|it| &it.scopes));
+        let is_concerned = |it: &Message| it.is_beside_a_map() && messages.contains(&&*it.name);
+        ensure!(
+            !scopes.is_empty() || plan.schema.messages.iter().any(is_concerned),
+            "--confluent-maps has no use for {}: it is for a message that is nested beside a map",
+            messages.join(", ")
+        );
+        if !scopes.is_empty() {
+            let mut text = SettingsText::read(&project)?;
+            for scope in scopes {
+                text.add_maps_place(scope, chosen)?;
+            }
+            text.save(changes)?;
+            return settled_plan(root, None, decoders, messages, changes);
+        }
     }
-    // The setting was chosen for other messages, and a wrong one takes these for their neighbours.
-    let mut project = Project::open(root)?;
-    project.settings.confluent_maps = None;
-    (project.settings.decoders)
-        .retain(|it| it.name.as_ref().is_none_or(|name| decoders.contains(name)));
-    ensure_settled(decoder::plan(&project)?.and_then(|it| find(&it)), None)
+    ensure_settled(ambiguities.first())?;
+    decoder::warn_of_ambiguity(&plan, &project);
+    Ok(plan)
 }
 
-pub fn ensure_settled(ambiguity: Option<Ambiguity>, chosen: Option<MapsPlace>) -> Result<()> {
-    match (ambiguity, chosen) {
-        (None, _) => Ok(()),
-        (Some(ambiguity), None) => bail!(
+pub fn ensure_settled(ambiguity: Option<&Ambiguity>) -> Result<()> {
+    match ambiguity {
+        None => Ok(()),
+        Some(ambiguity) if ambiguity.scopes.is_empty() => {
+            bail!("{ambiguity}; nothing was changed. Choose other messages with --message")
+        }
+        Some(ambiguity) => bail!(
             "{ambiguity}; nothing was changed. Look at the producers' own file, \
-             since a registry may print it in another order, and pass one of these:{}",
-            maps_choices(|place| format!("--confluent-maps {place}"))
-        ),
-        (Some(ambiguity), Some(_)) => bail!(
-            "{ambiguity}; nothing was changed. --confluent-maps doesn't settle the order of \
-             groups among themselves, so leave that message out"
+             since a registry may print it in another order, and {}",
+            ask_for_the_flag()
         ),
     }
 }

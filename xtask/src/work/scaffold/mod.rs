@@ -98,9 +98,7 @@ pub fn create(
     ensure_room(directory, paths(&chosen).chain([LOCK_FILE]))?;
     let left_out = choose_parts(directory, parts, &mut chosen);
     chosen.push((LOCK_FILE.to_owned(), KitSource::tested_lock()?.into_bytes()));
-    let changes = write_all(directory, chosen)?;
-    maps::record(directory, message.and_then(|it| it.maps), &changes)?;
-    changes.keep();
+    write_all(directory, chosen)?.keep();
     Ok(left_out)
 }
 

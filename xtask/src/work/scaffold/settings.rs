@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use clickhouse_udf_schema::MapsPlace;
 use clickhouse_udf_schema::plan::Framing;
 use toml::de::{DeTable, DeValue};
 use toml::{Spanned, Table, Value};
@@ -48,18 +49,24 @@ impl SettingsText {
         if project.settings.name.is_some() || !project.settings.decoders.is_empty() {
             return Ok(());
         }
-        self.add_setting("name", binary_name(project)?.into())
+        let line = format!("name = {}", Value::from(binary_name(project)?));
+        self.add_line(self.table, line)
     }
 
-    /// One that is in no table of its own.
-    pub fn add_setting(&mut self, key: &str, value: Value) -> Result<()> {
-        let line = format!("{key} = {value}");
-        match start_of(&self.text, self.table) {
+    pub fn add_maps_place(&mut self, scope: &str, place: MapsPlace) -> Result<()> {
+        let line = format!("{} = {}", Value::from(scope), Value::try_from(place)?);
+        self.add_line(Some(&format!("{}confluent-maps", self.prefix())), line)
+    }
+
+    /// At the start of this table, or of the top level.
+    fn add_line(&mut self, table: Option<&str>, line: String) -> Result<()> {
+        self.end_last_line();
+        match start_of(&self.text, table) {
             Some(start) => {
                 self.text.insert_str(start, &(line + self.line_end));
                 Ok(())
             }
-            None => self.append(&format!("\n[{}]\n{line}\n", self.table.unwrap_or_default())),
+            None => self.append(&format!("\n[{}]\n{line}\n", table.unwrap_or_default())),
         }
     }
 
@@ -122,10 +129,14 @@ impl SettingsText {
         self.table.map(|it| format!("{it}.")).unwrap_or_default()
     }
 
-    fn append(&mut self, added: &str) -> Result<()> {
+    fn end_last_line(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with('\n') {
             self.text += self.line_end;
         }
+    }
+
+    fn append(&mut self, added: &str) -> Result<()> {
+        self.end_last_line();
         self.text += &added.replace('\n', self.line_end);
         self.text.parse::<Table>().map(drop).map_err(|_| {
             anyhow!(

@@ -25,7 +25,7 @@ registry = false
 fn set_maps(shop: &Shop, place: &str, other_settings: &str) {
     write(
         shop.path(SETTINGS),
-        format!("confluent-maps = '{place}'\n{other_settings}"),
+        format!("{other_settings}\n[confluent-maps]\n'shop.Account' = '{place}'"),
     );
 }
 
@@ -87,7 +87,7 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
     );
     assert_has(
         &found(&server, "unlocked", &row(1, &counted[1])),
-        "set `confluent-maps`",
+        "under [confluent-maps]",
     );
     for (decoder, id) in readers {
         let found = |rest: &str| found(&server, decoder, &row(id, rest));
@@ -98,7 +98,7 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
         assert_eq!(found(&uncounted[0]), "credit");
     }
     let unset = versions(&shop);
-    let warning = "the same indexes for shop.Account.Credit and shop.Account.";
+    let warning = "\"shop.Account\" = \"first\"  #";
     shop.run("package --out unset").exited(0).said(warning);
 
     let settings = shop.read(SETTINGS);
@@ -138,7 +138,7 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
             &row(999, &rows[1]),
         );
         let said = shop.run(&format!("package --out {place}")).exited(0).stderr;
-        assert!(!said.contains("indexes"), "{said}");
+        assert!(!said.contains("confluent-maps"), "{said}");
     }
 }
 

@@ -81,10 +81,13 @@ const MISTAKES: &[(&str, &str)] = &[
         "ORDER\n[confluent-indexes]\n'shop.v1.Ordre' = [[1]]",
         "did you mean \"shop.v1.Order\"?",
     ),
-    ("ORDER\nproto-dirs = ['proto']", "Move `proto-dirs` up"),
     (
-        "ORDER\n[registry]\nconfluent-maps = 'last'",
-        "Move `confluent-maps` up",
+        "ORDER\n[confluent-maps]\n'shop.v1.Ordre' = 'last'",
+        "did you mean \"shop.v1.Order\"?",
+    ),
+    (
+        "ORDER\nproto-dirs = ['proto']",
+        "unknown field `proto-dirs`",
     ),
 ];
 

@@ -3,94 +3,121 @@
 use std::fs;
 
 use super::Place;
+use crate::dev_session::DevSession;
 use crate::registry::Registry;
-use crate::support::write;
+use crate::support::{kit, write};
 
 const ASKS: &str = "--confluent-maps first  #";
 
-fn with_a_map(parent: &str) -> String {
+fn with_a_map(parent: &str, more: &str) -> String {
     format!(
         "syntax = 'proto3'; message {parent} {{ map<string, string> labels = 1;
-           message Credit {{ int64 cents = 1; }} message Debit {{ int64 cents = 1; }} }}"
+           message Credit {{ int64 cents = 1; }} message Debit {{ int64 cents = 1; }} {more} }}"
     )
+}
+
+fn new_bank(registry: &Registry) -> String {
+    let url = registry.url();
+    format!("new shop --registry {url} --topic bank --brokers 127.0.0.1:1")
 }
 
 #[test]
 fn a_topic_is_refused_without_the_choice_and_passes_as_written_with_it() {
     let (registry, place) = (Registry::start(), Place::new());
-    registry.register_text("bank-value", "PROTOBUF", &with_a_map("Account"), &[]);
-    registry.register_text("cards-value", "PROTOBUF", &with_a_map("Card"), &[]);
-    let url = registry.url();
-    let new = format!(
-        "new shop --registry {url} --topic bank --brokers 127.0.0.1:1 --message Account.Debit"
-    );
-    (place.run("", &new, &[]).exited(2).said(ASKS)).said("for Account.Debit and Account.");
+    let register = |subject, text: String| registry.register_text(subject, "PROTOBUF", &text, &[]);
+    register("bank-value", with_a_map("Account", ""));
+    register("cards-value", with_a_map("Card", ""));
+    let new = new_bank(&registry);
+    let wrapper = format!("{new} --message Account --confluent-maps last");
+    (place.run("", &wrapper, &[]).exited(2)).said("has no use for Account");
+    (place.run("", &new, &[]).exited(2).said(ASKS)).said("groups of \"Account\"");
     assert_eq!(fs::read_dir(place.0.path()).unwrap().count(), 0);
     (place.run("", &format!("{new} --confluent-maps first"), &[])).exited(0);
 
-    // What the project says of one file is not taken for granted of another.
+    // What the project says of one message is not taken for granted of another.
     let before = place.files("shop");
-    let cards = "add --topic cards --brokers 127.0.0.1:1 --message Card.Debit";
+    let cards = "add --topic cards --brokers 127.0.0.1:1 --message Card.Credit";
     place.in_project(cards).exited(2).said(ASKS);
-    let other = place.in_project(&format!("{cards} --confluent-maps last"));
-    other.exited(2).said("has confluent-maps = \"first\"");
+    let other = place.in_project("add --topic bank --confluent-maps last");
+    other.exited(2).said("has \"Account\" = \"first\" under");
     (place.in_project("add --topic bank").exited(0)).said("no new message");
     assert!(place.files("shop") == before);
+    (place.in_project(&format!("{cards} --confluent-maps last"))).exited(0);
 
-    // A new message beside a chosen one is found, and a new map's entry is none.
-    let grown = with_a_map("Account").replace(
-        "labels = 1;",
-        "labels = 1; map<bool, bool> flags = 2; message Fee { int64 cents = 1; }",
-    );
-    registry.register("bank-value", &[("own.proto", &grown)]);
-    let found = place.in_project("add --topic bank --confluent-maps first");
-    found.exited(0).said("added bank_fee, in:");
-    place
-        .in_project("add --topic bank --message Account")
-        .exited(0);
+    // A new nested message is found, unless it is a field's type.
+    let fee = "message Fee { Money money = 1; } message Money { int64 cents = 1; }";
+    register("bank-value", with_a_map("Account", fee));
+    (place.in_project("add --topic bank").exited(0)).said("added bank_fee, in:");
     (place.in_project("test-dbt").exited(0)).said("1 passed, 0 failed");
 }
 
 #[test]
-fn a_version_that_spells_its_maps_out_needs_no_choice() {
+fn a_version_that_spells_its_maps_out_needs_no_choice_and_a_later_one_is_warned_of() {
     let (registry, place) = (Registry::start(), Place::new());
-    registry.register("bank-value", &[("own.proto", &with_a_map("Account"))]);
-    let new = format!(
-        "new shop --registry {} --topic bank --brokers 127.0.0.1:1 --message Account.Debit",
-        registry.url()
-    );
-    place.run("", &new, &[]).exited(0);
+    let text = with_a_map("Account", "");
+    registry.register("bank-value", &[("own.proto", &text)]);
+    place.run("", &new_bank(&registry), &[]).exited(0);
     place.in_project("test-sql").exited(0);
+
+    let text = with_a_map("Account", "string id = 2;");
+    registry.register_text("bank-value", "PROTOBUF", &text, &[]);
+    (place.in_project("add --topic bank").exited(0)).said("\"Account\" = \"first\"  #");
+    let settled = place.in_project("add --topic bank --confluent-maps first");
+    assert!(!settled.exited(0).stderr.contains("confluent-maps"));
+    let settings = fs::read_to_string(place.0.path().join("shop/clickhouse-udf.toml")).unwrap();
+    assert!(settings.ends_with("[confluent-maps]\n\"Account\" = \"first\"\n"));
 }
 
 #[test]
 fn a_decoder_and_a_crate_need_the_choice_too() {
     let place = Place::new();
-    write(place.0.path().join("bank.proto"), with_a_map("Account"));
+    write(place.0.path().join("bank.proto"), with_a_map("Account", ""));
+    write(place.0.path().join("card.proto"), with_a_map("Card", ""));
     write(
         place.0.path().join("old.proto"),
         "syntax = 'proto2'; message Old {
            optional group A = 1 { optional int32 n = 2; } optional group B = 3 { optional int32 n = 4; } }",
     );
-    let debit = "--proto bank.proto --message Account.Debit";
+    let credit = "--proto bank.proto --message Account.Credit";
+    let group = "--proto old.proto --message Old.B --framing confluent --confluent-maps last";
     for new in ["new shop", "new shop --rust"] {
         for (flags, cause) in [
-            (format!("{debit} --framing confluent"), ASKS),
-            (format!("{debit} --confluent-maps last"), "needs --framing"),
-            (
-                "--proto old.proto --message Old.B --framing confluent --confluent-maps last"
-                    .into(),
-                "doesn't settle the order of groups",
-            ),
+            (format!("{credit} --framing confluent"), ASKS),
+            (format!("{credit} --confluent-maps last"), "needs --framing"),
+            (group.to_owned(), "the order of groups"),
         ] {
             (place.run("", &format!("{new} {flags}"), &[]).exited(2)).said(cause);
             assert!(!place.0.path().join("shop").exists(), "{new} {flags}");
         }
     }
 
-    place.run("", &format!("new shop {debit}"), &[]).exited(0);
-    let add = "add --message Account.Debit --framing confluent --name framed";
-    place.in_project(add).exited(2).said(ASKS);
-    (place.in_project(&format!("{add} --confluent-maps last"))).exited(0);
-    (place.in_project("test-sql").exited(0)).said("4 passed, 0 failed");
+    let new = format!("new shop {credit} --framing confluent --confluent-maps first");
+    place.run("", &new, &[]).exited(0);
+    let add = "add --proto ../card.proto --framing confluent --message";
+    (place.in_project(&format!("{add} Card.Credit")).exited(2)).said(ASKS);
+    (place.in_project(&format!("{add} Card.Credit --confluent-maps last"))).exited(0);
+    let file = place.0.path().join("shop/clickhouse-udf.toml");
+    let stated = "[confluent-indexes]\n'Card.Debit' = [[3, 7]]";
+    write(&file, fs::read_to_string(&file).unwrap() + stated);
+    place.in_project(&format!("{add} Card.Debit")).exited(0);
+    // The indexes [0, 1] are the one's by its producers, and the other's neighbour's.
+    write(
+        place.0.path().join("shop/tests/sql/real.slt"),
+        "query TT\nSELECT credit(unhex('00000000010400020807') AS row).cents, \
+         card_credit_error(row) IS NOT NULL\n----\n7 1\n",
+    );
+    (place.in_project("test-sql").exited(0)).said("7 passed, 0 failed");
+}
+
+#[test]
+fn dev_takes_the_choice_for_all_of_a_schema() {
+    let place = Place::new();
+    write(place.0.path().join("bank.proto"), with_a_map("Account", ""));
+    let mut command = kit(place.0.path());
+    command.args("dev --proto bank.proto --framing confluent --confluent-maps first".split(' '));
+    DevSession::start(command)
+        .send("SELECT concat('cents: ', toString(debit(unhex('00000000010400040807')).cents));")
+        .close_input()
+        .expect("cents: 7")
+        .exited(0);
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clickhouse_udf_schema::plan::Framing;
-use clickhouse_udf_schema::{Message, Schema};
+use clickhouse_udf_schema::{Message, Schema, in_full};
 use serde_json::{Map, Value, json};
 
 use super::sample;
@@ -21,17 +21,21 @@ pub struct Example {
 }
 
 impl Example {
+    /// `locked_id` is of a version in the lock, which then gives the indexes.
     pub fn new(
         schema: &Schema,
         message: &Message,
         function: &str,
         framing: Framing,
-        schema_id: u32,
+        locked_id: Option<u32>,
     ) -> Result<Self> {
         let columns = Vec::from_iter(schema.columns(message).into_iter().map(|it| it.name));
         let mut cell = Map::from_iter([("@type".to_owned(), json!(message.name))]);
         if framing.has_schema_id() {
-            cell.insert("@confluent".to_owned(), json!(schema_id));
+            cell.insert("@confluent".to_owned(), json!(locked_id.unwrap_or(1)));
+            if let (None, Some(stated)) = (locked_id, message.stated_indexes.first()) {
+                cell.insert("@indexes".to_owned(), json!(in_full(stated)));
+            }
         }
         cell.extend(sample::fields(schema, message)?);
         let description = match message.comment.as_str() {

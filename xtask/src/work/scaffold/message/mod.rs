@@ -6,10 +6,10 @@ mod sample;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clickhouse_udf_build::__private::{load, path_of, snake_case};
-use clickhouse_udf_schema::MapsPlace;
 use clickhouse_udf_schema::plan::Framing;
+use clickhouse_udf_schema::{MapsPlace, MapsPlaces, Schema, in_full};
 
 pub use example::Example;
 
@@ -47,8 +47,6 @@ impl OwnMessage {
         let mut schema = load(&Vec::from_iter(sources.keys().cloned()), &|name| {
             sources.get(name).cloned()
         })?;
-        schema.count_maps(self.maps);
-        schema.find_rivals();
         let position = schema
             .find(name)
             .filter(|it| !schema.messages[*it].is_built_in)
@@ -56,6 +54,7 @@ impl OwnMessage {
                 let hint = protos::suggestion(name, [&schema].into_iter());
                 format!("{} has no message {name:?}{hint}", self.path.display())
             })?;
+        let stated = self.state_indexes(&mut schema, position)?;
         let message = &schema.messages[position];
         ensure!(!message.fields.is_empty(), "{name} has no fields to decode");
 
@@ -69,25 +68,19 @@ impl OwnMessage {
                 anyhow::bail!("only a decoder reads an id in a Kafka header: leave out --rust")
             }
         };
-        let ambiguity = Ambiguity::of(message).filter(|_| self.framing.has_schema_id());
-        maps::ensure_settled(ambiguity, self.maps)?;
-        let indexes = match &message.indexes[..] {
-            [] => "[0]".to_owned(),
-            indexes => format!("{indexes:?}"),
-        };
-        let example = Example::new(&schema, message, function, self.framing, 1)?;
+        let example = Example::new(&schema, message, function, self.framing, None)?;
         let mut values = example.values();
         values.extend([
             ("FRAMING", framing),
             ("IDENTIFIER", &identifier),
             ("IMPORTS", imports),
-            ("INDEXES", &indexes),
             ("INNER", inner),
             ("PATH", &path),
             ("TYPE", &rust_type),
         ]);
         let mut written = fill(AROUND_A_MESSAGE, &values);
-        if self.maps.is_some() && message.is_beside_a_map() {
+        if let Some(indexes) = &stated {
+            values.push(("INDEXES", indexes));
             written.extend(fill(STATED_INDEXES, &values));
         }
         written.extend(example.expected_rows("dbt/scenarios/sample/01-received"));
@@ -95,6 +88,23 @@ impl OwnMessage {
             written.push((format!("proto/{name}"), files::read(path)?));
         }
         Ok(written)
+    }
+
+    /// For `build.rs`, where maps make them uncertain. Generated Rust reads no settings.
+    fn state_indexes(&self, schema: &mut Schema, position: usize) -> Result<Option<String>> {
+        let ambiguity = Ambiguity::of(&schema.messages[position], &MapsPlaces::new());
+        let Some(ambiguity) = ambiguity.filter(|_| self.framing.has_schema_id()) else {
+            return Ok(None);
+        };
+        let scopes = ambiguity.scopes.into_iter();
+        let chosen = MapsPlaces::from_iter(scopes.filter_map(|it| Some((it, self.maps?))));
+        schema.count_maps(&chosen);
+        schema.find_rivals();
+        let message = &schema.messages[position];
+        maps::ensure_settled(Ambiguity::of(message, &chosen).as_ref())?;
+        let (name, indexes) = (message.name.clone(), in_full(&message.indexes).to_vec());
+        (schema.state_indexes(&name, &indexes)).map_err(|error| anyhow!(error))?;
+        Ok(Some(format!("{indexes:?}")))
     }
 }
 

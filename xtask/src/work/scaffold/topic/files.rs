@@ -122,7 +122,7 @@ impl<'a> Road<'a> {
         let id = id.with_context(|| format!("no version of the subjects has {message}"))?;
         let (schema, decoder) = (&self.plan.schema, self.decoder);
         let (_, message) = self.member(message)?;
-        Example::new(schema, message, &decoder.name, decoder.framing, id)
+        Example::new(schema, message, &decoder.name, decoder.framing, Some(id))
     }
 
     /// With its name in the decoder's tuple.

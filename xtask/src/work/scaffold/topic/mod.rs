@@ -3,6 +3,7 @@
 mod files;
 mod wanted;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -21,7 +22,7 @@ use crate::system::{self, notice};
 use crate::work::bundle::Runtime;
 use crate::work::project::Project;
 use crate::work::protos::Protos;
-use crate::work::{decoder, registry};
+use crate::work::registry;
 use files::Road;
 
 /// Gives a project what it lacks of the topic. It changes nothing if it fails.
@@ -42,7 +43,6 @@ pub fn add_topic(project: &Project, wanted: &WantedTopic) -> Result<Added> {
 /// Gives the names of the messages' new models.
 pub(super) fn write(root: &Path, wanted: &WantedTopic, changes: &Changes) -> Result<Vec<String>> {
     wanted.check()?;
-    maps::record(root, wanted.maps, changes)?;
     let project = Project::open(root)?;
     ensure!(
         project.settings.runtime == Runtime::Process,
@@ -73,12 +73,11 @@ pub(super) fn write(root: &Path, wanted: &WantedTopic, changes: &Changes) -> Res
 
     let messages = pull(&project, wanted, old_messages, changes)?;
     declare(&Project::open(root)?, &function, &messages, changes)?;
-    let project = Project::open(root)?;
-    let plan = decoder::plan(&project)?.context("the settings have no decoder")?;
-    let new_messages = messages.iter().filter(|it| !old_messages.contains(it));
-    let new_messages = Vec::from_iter(new_messages.map(String::as_str));
+    let to_settle =
+        (messages.iter()).filter(|it| wanted.maps.is_some() || !old_messages.contains(it));
+    let to_settle = Vec::from_iter(to_settle.map(String::as_str));
     let decoders = std::slice::from_ref(&function);
-    maps::ensure_told_apart(root, &plan, wanted.maps, decoders, &new_messages)?;
+    let plan = maps::settled_plan(root, wanted.maps, decoders, &to_settle, changes)?;
     let road = Road::new(&plan, &function, base, &places, dbt)?;
     let lock = registry::read_lock(root)?.unwrap_or_default();
 
@@ -150,20 +149,23 @@ fn pull(
     if messages.is_empty() {
         let chosen = if is_as_before { old_messages } else { &[] };
         for subject in &subjects {
-            let candidates = registry::messages_of(&pulled.lock, subject, chosen)?;
+            let candidates = registry::messages_of(&pulled.lock, subject)?;
             let mut wanted = chosen_or_newer(candidates, chosen);
             wanted.retain(|it| !messages.contains(it));
             messages.extend(wanted);
         }
+        let fields = schema.messages.iter().flat_map(|it| &it.fields);
+        let field_types = BTreeSet::from_iter(fields.filter_map(|it| it.kind.message()));
+        let is_a_part =
+            |it: usize| schema.messages[it].levels.len() > 1 && field_types.contains(&it);
         // One that the newest version has dropped is in no file.
         messages.retain(|name| {
-            let found = schema.find(name).map(|it| &schema.messages[it]);
-            found.is_some_and(|it| !it.is_implied() || chosen.contains(name))
+            (schema.find(name)).is_some_and(|it| chosen.contains(name) || !is_a_part(it))
         });
     }
     ensure!(
         !messages.is_empty(),
-        "{} has no top-level message to add. Name a nested one with --message",
+        "{} has no message to add",
         subjects.join(" or ")
     );
     Ok(messages)
@@ -205,7 +207,7 @@ fn subjects_with(project: &Project, usual: &[String], messages: &[String]) -> Re
         let mut found = Vec::new();
         for subject in candidates {
             let names = Vec::from_iter(
-                registry::messages_of(&lock, subject, messages)?
+                registry::messages_of(&lock, subject)?
                     .into_iter()
                     .map(|it| it.0),
             );

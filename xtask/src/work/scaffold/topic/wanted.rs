@@ -14,7 +14,7 @@ pub struct WantedTopic {
     pub brokers: Option<String>,
     /// By default `TOPIC-value`.
     pub subjects: Vec<String>,
-    /// By default, those at the top of the subjects' files.
+    /// By default, all of the subjects' files but the nested ones that are a field's type.
     pub messages: Vec<String>,
     pub maps: Option<MapsPlace>,
 }
