@@ -43,10 +43,15 @@ let
         vendors = getEnv "STAND_IN_VENDORS";
         sharedBuildDir = getEnv "STAND_IN_BUILD_DIR";
       }
-      # No test compares its bytes, and the optimizer is slow.
-      // lib.optionalAttrs (pname == "clickhouse-udf-decoder") {
+      # No test compares their bytes, and the optimizer is slow.
+      // lib.optionalAttrs (pname == "clickhouse-udf-decoder" || getEnv "STAND_IN_VENDORS" != "") {
         CARGO_PROFILE_RELEASE_LTO = "off";
         CARGO_PROFILE_RELEASE_OPT_LEVEL = "0";
+      }
+      # Each test has a store of its own, and they share the decoder's compiled dependencies.
+      // lib.optionalAttrs (pname == "clickhouse-udf-decoder" && getEnv "STAND_IN_BUILD_DIR" != "") {
+        CARGO_BUILD_BUILD_DIR = "${getEnv "STAND_IN_BUILD_DIR"}/tmp/nix-decoder";
+        vendors = "";
       }
     );
 

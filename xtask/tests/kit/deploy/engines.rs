@@ -2,15 +2,23 @@
 
 use std::fs;
 use std::sync::Mutex;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use clickhouse_udf_kit::testing::{DEFAULT_VERSION, TestServer};
 
-static IDLE: Mutex<Vec<TestServer>> = Mutex::new(Vec::new());
+/// An idle engine still takes processor time, for as long as the other tests run.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+static IDLE: Mutex<Vec<(Instant, TestServer)>> = Mutex::new(Vec::new());
 
 /// The default version, with no function, table or file.
 pub fn take() -> TestServer {
     let idle = IDLE.lock().unwrap().pop();
-    idle.unwrap_or_else(|| TestServer::start(DEFAULT_VERSION, &[]).unwrap())
+    idle.map_or_else(
+        || TestServer::start(DEFAULT_VERSION, &[]).unwrap(),
+        |it| it.1,
+    )
 }
 
 pub fn hand_on(engine: TestServer) {
@@ -27,5 +35,9 @@ pub fn hand_on(engine: TestServer) {
     fs::remove_dir_all(engine.functions_dir()).unwrap();
     fs::create_dir_all(engine.scripts_dir()).unwrap();
     client.execute("SYSTEM RELOAD FUNCTIONS").unwrap();
-    IDLE.lock().unwrap().push(engine);
+    IDLE.lock().unwrap().push((Instant::now(), engine));
+    thread::spawn(|| {
+        thread::sleep(LONGEST_WAIT);
+        (IDLE.lock().unwrap()).retain(|(since, _)| since.elapsed() < LONGEST_WAIT);
+    });
 }

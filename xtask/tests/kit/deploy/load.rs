@@ -10,7 +10,7 @@ use clickhouse_udf_kit::testing::{self, Client, Setup, TestServer};
 
 use super::builds::{Build, Release};
 use super::cluster::{Cluster, other_versions};
-use crate::support::wait_until;
+use crate::support::{for_long_runs, wait_until};
 
 const ROWS_PER_INSERT: u64 = 100;
 /// Without it the load takes both cores, and a long test takes several times as long.
@@ -177,9 +177,10 @@ fn many_switches_under_load() {
 }
 
 #[test]
-#[ignore = "slow tier: every engine version"]
-fn switches_under_load_on_every_version() {
-    other_versions().for_each(|version| switch_under_load(version, 5, BREATHER));
+#[ignore = "slow tier: the other engines"]
+fn switches_under_load_on_older_engines() {
+    (for_long_runs(other_versions()).into_iter())
+        .for_each(|version| switch_under_load(version, 5, BREATHER));
 }
 
 #[test]

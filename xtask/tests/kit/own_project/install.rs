@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{Home, quoted};
+use super::{Home, UNOPTIMIZED, quoted};
 use crate::stand_ins;
 use crate::support::{code_blocks, repository, run};
 
@@ -85,6 +85,9 @@ fn make_and_run_project(home: &Home) -> String {
 fn the_decoder_is_built_once(home: &Home) {
     let schemas = quoted(repository().join("xtask/templates/proto"));
     let docker = quoted(repository().join("docker"));
+    let unoptimized = UNOPTIMIZED
+        .map(|(name, value)| format!("{name}={value}"))
+        .join(" ");
     let ran = home.shell(
         ".",
         &format!(
@@ -92,7 +95,7 @@ fn the_decoder_is_built_once(home: &Home) {
                chudf new orders --proto {schemas} --message shop.v1.Order
                cd orders
                (
-                 export CLICKHOUSE_UDF_CACHE=../cache CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+                 export CLICKHOUSE_UDF_CACHE=../cache {unoptimized}
                  chudf package --out first --oci first.tar --docker docker &
                  chudf package --out second --oci second.tar
                  wait $!

@@ -25,6 +25,14 @@ use tempfile::TempDir;
 
 use crate::support::{Ran, run};
 
+/// The last two keep one build of the macros for projects with and without `keep-symbols`.
+const UNOPTIMIZED: [(&str, &str); 4] = [
+    ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+    ("CARGO_PROFILE_RELEASE_LTO", "off"),
+    ("CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_STRIP", "true"),
+    ("CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_DEBUG", "false"),
+];
+
 /// A user's directory, with a space in its path. Its `bin` comes first on `PATH`.
 struct Home {
     directory: TempDir,
@@ -111,7 +119,7 @@ impl Home {
             command.env("CLICKHOUSE_UDF_DECODER", decoder);
         }
         if !self.optimizes {
-            command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+            command.envs(UNOPTIMIZED);
         }
         command
     }

@@ -3,6 +3,7 @@
 use clickhouse_udf_kit::testing::{self, DEFAULT_VERSION};
 
 use super::shop::Shop;
+use crate::support::for_long_runs;
 
 const COLUMNS: &str = "id UInt8, full_name String, price Decimal(9, 3), paid Bool, day Date";
 const CLEAN: &str = r#"id,full_name,price,paid,day
@@ -150,8 +151,8 @@ fn each_variant_gives_the_clean_rows_or_names_what_is_unclear() {
 }
 
 #[test]
-#[ignore = "slow tier: installs every engine version"]
+#[ignore = "slow tier: the other engines"]
 fn on_the_other_versions_too() {
     let others = testing::versions().filter(|version| *version != DEFAULT_VERSION);
-    others.for_each(check);
+    for_long_runs(others).into_iter().for_each(check);
 }

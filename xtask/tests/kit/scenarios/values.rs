@@ -3,6 +3,7 @@
 use clickhouse_udf_kit::testing::{self, Client, DEFAULT_VERSION, TestServer};
 
 use super::shop::Shop;
+use crate::support::for_long_runs;
 
 const SOURCES: &str = "
 SET allow_suspicious_low_cardinality_types = 1, allow_experimental_variant_type = 1, flatten_nested = 0;
@@ -317,9 +318,9 @@ fn every_value_is_stored_as_written_or_refused() {
 }
 
 #[test]
-#[ignore = "slow tier: installs every engine version"]
+#[ignore = "slow tier: the other engines"]
 fn on_the_other_versions_too() {
     let others = testing::versions().filter(|version| *version != DEFAULT_VERSION);
     let writer = TestServer::start(DEFAULT_VERSION, &[]).unwrap();
-    others.for_each(|version| check(writer.client(), version));
+    (for_long_runs(others).into_iter()).for_each(|version| check(writer.client(), version));
 }
