@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use super::framing::{FramingFlag, MapsFlag};
+use super::framing::FramingFlag;
+use super::maps_flag::MapsFlag;
 use crate::work::project::Project;
 use crate::work::scaffold::{self, WantedDecoders, WantedTopic};
 
@@ -18,9 +19,8 @@ pub struct Add {
     /// What comes before each message's bytes [default: as in the message's decoder, else none]
     #[arg(long, value_enum)]
     framing: Option<FramingFlag>,
-    /// For a message nested beside a map or a group: where the producers' .proto file has those
-    #[arg(long, value_enum, value_name = "PLACE")]
-    confluent_maps: Option<MapsFlag>,
+    #[command(flatten)]
+    maps: MapsFlag,
     /// The decoder's name in SQL [default: the message's, in snake case]
     #[arg(long)]
     name: Option<String>,
@@ -44,7 +44,7 @@ impl Add {
                     brokers: self.brokers,
                     subjects: self.subject,
                     messages: self.message,
-                    maps: self.confluent_maps.map(Into::into),
+                    maps: self.maps.get()?,
                 };
                 scaffold::add_topic(project, &wanted)?
             }
@@ -53,7 +53,7 @@ impl Add {
                     proto: self.proto,
                     messages: self.message,
                     framing: self.framing.map(Into::into),
-                    maps: self.confluent_maps.map(Into::into),
+                    maps: self.maps.get()?,
                     name: self.name,
                 };
                 scaffold::add(project, &wanted)?

@@ -1,4 +1,3 @@
-use clickhouse_udf_schema::MapsPlace;
 use clickhouse_udf_schema::plan::Framing;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -17,23 +16,6 @@ impl From<FramingFlag> for Framing {
             FramingFlag::None => Self::None,
             FramingFlag::Confluent => Self::Confluent,
             FramingFlag::ConfluentHeader => Self::ConfluentHeader,
-        }
-    }
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum MapsFlag {
-    /// Above the nested messages
-    First,
-    /// Below them
-    Last,
-}
-
-impl From<MapsFlag> for MapsPlace {
-    fn from(flag: MapsFlag) -> Self {
-        match flag {
-            MapsFlag::First => Self::First,
-            MapsFlag::Last => Self::Last,
         }
     }
 }

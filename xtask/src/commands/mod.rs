@@ -23,7 +23,8 @@ mod github;
 #[cfg(feature = "every-command")]
 mod kubernetes;
 #[cfg(feature = "every-command")]
-pub mod new;
+pub mod maps_flag;
+mod new;
 pub mod oldest;
 mod package;
 #[cfg(feature = "every-command")]

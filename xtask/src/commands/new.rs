@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use clickhouse_udf_schema::plan::Framing;
 
 use super::Outcome;
-use super::framing::{FramingFlag, MapsFlag};
+use super::framing::FramingFlag;
+use super::maps_flag::MapsFlag;
 use crate::commands::ui;
 use crate::system::{invocation, wording};
 use crate::work::project::RegistrySettings;
@@ -14,6 +15,7 @@ use crate::work::scaffold::{
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("schemas").args(["proto", "registry"]))]
+#[command(mut_arg("confluent_maps", |it| it.requires("schemas")))]
 pub struct New {
     /// The directory to make, or `.`; its last part names the project
     #[arg(value_name = "NAME")]
@@ -36,9 +38,8 @@ pub struct New {
     /// What comes before each message's bytes [default: none]
     #[arg(long, value_enum, requires = "proto", conflicts_with = "registry")]
     framing: Option<FramingFlag>,
-    /// For a message nested beside a map or a group: where the producers' .proto file has those
-    #[arg(long, value_enum, value_name = "PLACE", requires = "schemas")]
-    confluent_maps: Option<MapsFlag>,
+    #[command(flatten)]
+    maps: MapsFlag,
     /// With --proto, write a Rust crate that decodes the message
     #[arg(long, conflicts_with = "registry")]
     rust: bool,
@@ -96,7 +97,7 @@ impl New {
             proto: self.proto.clone(),
             messages: self.message.clone(),
             framing: Some(self.framing()),
-            maps: self.confluent_maps.map(Into::into),
+            maps: self.maps.get()?,
             name: None,
         };
         warn_of(scaffold::create_with_decoders(
@@ -115,7 +116,7 @@ impl New {
             brokers: self.brokers.clone(),
             subjects: self.subject.clone(),
             messages: self.message.clone(),
-            maps: self.confluent_maps.map(Into::into),
+            maps: self.maps.get()?,
         };
         let registry = RegistrySettings {
             url: url.to_owned(),
@@ -134,12 +135,13 @@ impl New {
             self.message.len() <= 1,
             "--rust takes one --message; `add` then gives the project decoders for the others"
         );
+        let maps = self.maps.get()?;
         let message = self.proto.clone().zip(self.message.first().cloned());
         let message = message.map(|(path, name)| OwnMessage {
             path,
             name,
             framing: self.framing(),
-            maps: self.confluent_maps.map(Into::into),
+            maps,
         });
         warn_of(scaffold::create(
             &self.directory,

@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use super::binary_args::BuildArgs;
 use super::engine_args::EngineArgs;
-use super::framing::{FramingFlag, MapsFlag};
+use super::framing::FramingFlag;
+use super::maps_flag::MapsFlag;
 use super::{Outcome, access, ui};
 use crate::system::files::Scratch;
 use crate::work::dev::{Origin, Reloader};
@@ -16,6 +17,7 @@ use crate::work::testing::scenario;
 
 /// Run a ClickHouse with the functions and a SQL prompt, reloading on save
 #[derive(clap::Args)]
+#[command(mut_arg("confluent_maps", |it| it.requires("proto")))]
 pub struct Dev {
     /// The HTTP port, on 127.0.0.1 [default: a free one]
     #[arg(long, value_name = "N")]
@@ -29,9 +31,8 @@ pub struct Dev {
     /// With --proto, what comes before each message's bytes [default: none]
     #[arg(long, value_enum, requires = "proto")]
     framing: Option<FramingFlag>,
-    /// For a message nested beside a map or a group: where the producers' .proto file has those
-    #[arg(long, value_enum, value_name = "PLACE", requires = "proto")]
-    confluent_maps: Option<MapsFlag>,
+    #[command(flatten)]
+    maps: MapsFlag,
     #[command(flatten)]
     binary: BuildArgs,
     #[command(flatten)]
@@ -44,7 +45,7 @@ impl Dev {
             Some(path) => Origin::Schemas(
                 path,
                 self.framing.map(Into::into).unwrap_or_default(),
-                self.confluent_maps.map(Into::into),
+                self.maps.get()?,
             ),
             None => Origin::Project(find_project()?.root),
         };

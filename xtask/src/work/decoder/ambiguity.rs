@@ -7,7 +7,7 @@ use std::sync::Once;
 use anyhow::{Result, ensure};
 use clickhouse_udf_schema::plan::{Decoder, Framing, Plan};
 use clickhouse_udf_schema::writers::Content;
-use clickhouse_udf_schema::{MapsPlace, MapsPlaces, Message, Span};
+use clickhouse_udf_schema::{MapsPlaces, Message, Span};
 
 use crate::system::notice;
 use crate::work::project::Project;
@@ -59,6 +59,12 @@ impl Ambiguity {
         }
         all
     }
+
+    /// For the first of `scopes`.
+    pub fn ask_for_the_flag(&self) -> String {
+        let choices = choices(|place| format!("--confluent-maps {}={place}", self.scopes[0]));
+        format!("pass one of these:{choices}")
+    }
 }
 
 impl Display for Ambiguity {
@@ -89,14 +95,9 @@ fn choices(spell: impl Fn(&str) -> String) -> String {
     )
 }
 
-pub fn ask_for_the_flag() -> String {
-    let choices = choices(|place| format!("--confluent-maps {place}"));
-    format!("pass one of these:{choices}")
-}
-
-pub fn ensure_maps_matter(chosen: Option<MapsPlace>, framing: Framing) -> Result<()> {
+pub fn ensure_maps_matter(chosen: &MapsPlaces, framing: Framing) -> Result<()> {
     ensure!(
-        chosen.is_none() || framing.has_schema_id(),
+        chosen.is_empty() || framing.has_schema_id(),
         "--confluent-maps is about Confluent's header, so it needs --framing confluent"
     );
     Ok(())
@@ -116,7 +117,7 @@ pub fn warn_of_ambiguity(plan: &Plan, project: &Project) {
             project.settings.table_name("confluent-maps"),
             choices(|place| format!("{scope:?} = {place:?}"))
         ),
-        false => format!("you {}", ask_for_the_flag()),
+        false => format!("you {}", ambiguity.ask_for_the_flag()),
     };
     WARNING.call_once(|| {
         notice::warning(format!(

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use clickhouse_udf_schema::Schema;
 use clickhouse_udf_schema::plan::{MAGIC, Plan};
 
-pub use ambiguity::{Ambiguity, ask_for_the_flag, ensure_maps_matter, warn_of_ambiguity};
+pub use ambiguity::{Ambiguity, ensure_maps_matter, warn_of_ambiguity};
 pub use names::{checked_name, free_names};
 
 use crate::system::notice;

@@ -25,11 +25,6 @@ pub fn compile(
         types::choose(&mut schema, message, type_name)
             .with_context(|| format!("{message:?} under [types]"))?;
     }
-    for scope in settings.confluent_maps.keys() {
-        if schema.messages.iter().all(|it| it.package != *scope) {
-            find(&schema, scope).context("under [confluent-maps]")?;
-        }
-    }
     schema.count_maps(&settings.confluent_maps);
     for (message, all) in &settings.confluent_indexes {
         find(&schema, message).context("under [confluent-indexes]")?;
@@ -43,6 +38,11 @@ pub fn compile(
         let locked = locked.as_ref().filter(|_| lock::is_wanted_by(&wanted));
         let decoder = decoder(&mut schema, &mut names, &wanted, locked);
         decoders.push(decoder.with_context(|| format!("decoder {number}"))?);
+    }
+    for scope in settings.confluent_maps.keys() {
+        if schema.messages.iter().all(|it| it.package != *scope) {
+            find(&schema, scope).context("under [confluent-maps]")?;
+        }
     }
     decoders.sort_by(|left, right| left.name.cmp(&right.name));
     let mut plan = Plan {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use clickhouse_udf_schema::MapsPlaces;
 use clickhouse_udf_schema::plan::Framing;
-use clickhouse_udf_schema::{MapsPlace, scopes};
 
 use crate::system::files::{self, Scratch};
 use crate::work::decoder;
@@ -20,7 +20,7 @@ pub enum Origin {
     /// With its root.
     Project(PathBuf),
     /// A file or a directory of schemas, with no project. Every message gets a decoder with this framing.
-    Schemas(PathBuf, Framing, Option<MapsPlace>),
+    Schemas(PathBuf, Framing, MapsPlaces),
 }
 
 /// A project as it was at one moment.
@@ -56,12 +56,12 @@ impl Origin {
                     _copies: None,
                 })
             }
-            Self::Schemas(path, framing, maps) => around_schemas(path, *framing, *maps),
+            Self::Schemas(path, framing, maps) => around_schemas(path, *framing, maps),
         }
     }
 }
 
-fn around_schemas(given: &Path, framing: Framing, maps: Option<MapsPlace>) -> Result<Reading> {
+fn around_schemas(given: &Path, framing: Framing, maps: &MapsPlaces) -> Result<Reading> {
     decoder::ensure_maps_matter(maps, framing)?;
     let (copies, sources) = (Scratch::new()?, gather_all(given)?);
     let root = copies.path().to_owned();
@@ -71,17 +71,13 @@ fn around_schemas(given: &Path, framing: Framing, maps: Option<MapsPlace>) -> Re
     let mut settings = Settings::default();
     settings.name = Some(BINARY.to_owned());
     settings.proto_dirs = Some(vec![root.clone()]);
+    settings.confluent_maps = maps.clone();
     let mut project = Project { root, settings };
 
     let schema = Protos::of(&project).as_one_schema()?;
     let own = schema.messages.iter().filter(|it| !it.is_built_in);
     let messages = Vec::from_iter(own.map(|it| it.name.as_str()));
     ensure!(!messages.is_empty(), "{} has no message", given.display());
-    if let Some(place) = maps {
-        let own = schema.messages.iter().filter(|it| it.is_beside_a_map());
-        let around = own.flat_map(|it| scopes(&it.name).take(it.levels.len()));
-        project.settings.confluent_maps = around.map(|it| (it.to_owned(), place)).collect();
-    }
     for (name, message) in std::iter::zip(decoder::free_names(&messages, BINARY, &[])?, messages) {
         project.settings.decoders.push(DecoderSettings {
             name: Some(name),

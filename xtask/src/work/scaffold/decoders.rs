@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clickhouse_udf_build::__private::is_descriptor_set;
 use clickhouse_udf_schema::plan::{Decoder, Framing, Operation, Plan, error_element};
-use clickhouse_udf_schema::{MapsPlace, Schema};
+use clickhouse_udf_schema::{MapsPlaces, Schema};
 
 use super::changes::Changes;
 use super::message::{Example, gathering};
@@ -26,7 +26,7 @@ pub struct WantedDecoders {
     pub messages: Vec<String>,
     /// With none, a decoder that exists counts whatever its framing, and a new one has no framing.
     pub framing: Option<Framing>,
-    pub maps: Option<MapsPlace>,
+    pub maps: MapsPlaces,
     /// For a single message, in place of the usual name.
     pub name: Option<String>,
 }
@@ -92,10 +92,10 @@ pub(super) fn write(
     }
 
     let names = declare(&project, wanted, &messages, changes)?;
-    let plan = maps::settled_plan(root, wanted.maps, &names, &messages, changes)?;
+    let plan = maps::settled_plan(root, &wanted.maps, &names, &messages, changes)?;
     let mut written = Vec::new();
     for decoder in plan.decoders.iter().filter(|it| names.contains(&it.name)) {
-        decoder::ensure_maps_matter(wanted.maps, decoder.framing)?;
+        decoder::ensure_maps_matter(&wanted.maps, decoder.framing)?;
         written.extend(example_files(&plan, decoder, &places)?);
     }
     let taken = obstacles(root, paths(&written));

@@ -20,7 +20,7 @@ fn the_page_and_awkward_schemas_work_as_written() {
         ("known.proto", "known.Known"),
         (
             "shapes.proto",
-            "shapes.Account.Debit --framing confluent --confluent-maps first",
+            "shapes.Account.Debit --framing confluent --confluent-maps shapes.Account=first",
         ),
         ("legacy.proto", "legacy.Order"),
         ("kinds/v1/kinds.proto", "kinds.v1.Maps"),

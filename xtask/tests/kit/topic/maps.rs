@@ -7,7 +7,7 @@ use crate::dev_session::DevSession;
 use crate::registry::Registry;
 use crate::support::{kit, write};
 
-const ASKS: &str = "--confluent-maps first  #";
+const ASKS: &str = "=first  # the producers'";
 
 fn with_a_map(parent: &str, more: &str) -> String {
     format!(
@@ -26,28 +26,56 @@ fn a_topic_is_refused_without_the_choice_and_passes_as_written_with_it() {
     let (registry, place) = (Registry::start(), Place::new());
     let register = |subject, text: String| registry.register_text(subject, "PROTOBUF", &text, &[]);
     register("bank-value", with_a_map("Account", ""));
-    register("cards-value", with_a_map("Card", ""));
     let new = new_bank(&registry);
-    let wrapper = format!("{new} --message Account --confluent-maps last");
-    (place.run("", &wrapper, &[]).exited(2)).said("has no use for Account");
-    (place.run("", &new, &[]).exited(2).said(ASKS)).said("groups of \"Account\"");
+    place.run("", &new, &[]).exited(2).said("Account=first  #");
     assert_eq!(fs::read_dir(place.0.path()).unwrap().count(), 0);
-    (place.run("", &format!("{new} --confluent-maps first"), &[])).exited(0);
+    (place.run("", &format!("{new} --confluent-maps Account=first"), &[])).exited(0);
 
     // What the project says of one message is not taken for granted of another.
+    let parts = "message Fee { Money money = 1; repeated Fee earlier = 2; Kind.Value kind = 3; }
+        message Money { int64 cents = 1; } message Kind { enum Value { NONE = 0; } }";
+    let others = ["Card", "Loan"].map(|it| {
+        format!("message {it} {{ message Open {{}} message Shut {{}} map<bool, bool> m = 1; }}")
+    });
+    register(
+        "bank-value",
+        with_a_map("Account", parts) + &others.concat(),
+    );
     let before = place.files("shop");
-    let cards = "add --topic cards --brokers 127.0.0.1:1 --message Card.Credit";
-    place.in_project(cards).exited(2).said(ASKS);
-    let other = place.in_project("add --topic bank --confluent-maps last");
-    other.exited(2).said("has \"Account\" = \"first\" under");
-    (place.in_project("add --topic bank").exited(0)).said("no new message");
-    assert!(place.files("shop") == before);
-    (place.in_project(&format!("{cards} --confluent-maps last"))).exited(0);
-
-    // A new nested message is found, unless it is a field's type.
-    let fee = "message Fee { Money money = 1; } message Money { int64 cents = 1; }";
-    register("bank-value", with_a_map("Account", fee));
-    (place.in_project("add --topic bank").exited(0)).said("added bank_fee, in:");
+    for (flags, cause) in [
+        ("", "Card=first  #"),
+        ("", "and one for Loan too"),
+        (" --confluent-maps Card=last", "Loan=first  #"),
+        (
+            " --confluent-maps Account=last",
+            "has \"Account\" = \"first\" under",
+        ),
+        (" --confluent-maps Crad=last", "did you mean \"Card\"?"),
+        (
+            " --confluent-maps last",
+            "name the message that has the map",
+        ),
+        (
+            " --confluent-maps Card=last --confluent-maps Card=first",
+            "twice",
+        ),
+    ] {
+        (place
+            .in_project(&format!("add --topic bank{flags}"))
+            .exited(2))
+        .said(cause);
+        assert!(place.files("shop") == before, "{flags}");
+    }
+    let add = "add --topic bank --confluent-maps Card=last --confluent-maps Loan=first";
+    let added = place.in_project(add).exited(0).stdout;
+    assert!(
+        added.contains("bank_fee") && added.contains("bank_shut"),
+        "{added}"
+    );
+    assert!(
+        !added.contains("bank_money") && !added.contains("bank_kind"),
+        "{added}"
+    );
     (place.in_project("test-dbt").exited(0)).said("1 passed, 0 failed");
 }
 
@@ -62,7 +90,9 @@ fn a_version_that_spells_its_maps_out_needs_no_choice_and_a_later_one_is_warned_
     let text = with_a_map("Account", "string id = 2;");
     registry.register_text("bank-value", "PROTOBUF", &text, &[]);
     (place.in_project("add --topic bank").exited(0)).said("\"Account\" = \"first\"  #");
-    let settled = place.in_project("add --topic bank --confluent-maps first");
+    let named = place.in_project("add --topic bank --message Account.Debit");
+    named.exited(2).said(ASKS);
+    let settled = place.in_project("add --topic bank --confluent-maps Account=first");
     assert!(!settled.exited(0).stderr.contains("confluent-maps"));
     let settings = fs::read_to_string(place.0.path().join("shop/clickhouse-udf.toml")).unwrap();
     assert!(settings.ends_with("[confluent-maps]\n\"Account\" = \"first\"\n"));
@@ -79,11 +109,14 @@ fn a_decoder_and_a_crate_need_the_choice_too() {
            optional group A = 1 { optional int32 n = 2; } optional group B = 3 { optional int32 n = 4; } }",
     );
     let credit = "--proto bank.proto --message Account.Credit";
-    let group = "--proto old.proto --message Old.B --framing confluent --confluent-maps last";
+    let group = "--proto old.proto --message Old.B --framing confluent --confluent-maps Old=last";
     for new in ["new shop", "new shop --rust"] {
         for (flags, cause) in [
             (format!("{credit} --framing confluent"), ASKS),
-            (format!("{credit} --confluent-maps last"), "needs --framing"),
+            (
+                format!("{credit} --confluent-maps Account=last"),
+                "needs --framing",
+            ),
             (group.to_owned(), "the order of groups"),
         ] {
             (place.run("", &format!("{new} {flags}"), &[]).exited(2)).said(cause);
@@ -91,11 +124,11 @@ fn a_decoder_and_a_crate_need_the_choice_too() {
         }
     }
 
-    let new = format!("new shop {credit} --framing confluent --confluent-maps first");
+    let new = format!("new shop {credit} --framing confluent --confluent-maps Account=first");
     place.run("", &new, &[]).exited(0);
     let add = "add --proto ../card.proto --framing confluent --message";
     (place.in_project(&format!("{add} Card.Credit")).exited(2)).said(ASKS);
-    (place.in_project(&format!("{add} Card.Credit --confluent-maps last"))).exited(0);
+    (place.in_project(&format!("{add} Card.Credit --confluent-maps Card=last"))).exited(0);
     let file = place.0.path().join("shop/clickhouse-udf.toml");
     let stated = "[confluent-indexes]\n'Card.Debit' = [[3, 7]]";
     write(&file, fs::read_to_string(&file).unwrap() + stated);
@@ -110,11 +143,13 @@ fn a_decoder_and_a_crate_need_the_choice_too() {
 }
 
 #[test]
-fn dev_takes_the_choice_for_all_of_a_schema() {
+fn dev_takes_the_choice_with_no_project() {
     let place = Place::new();
     write(place.0.path().join("bank.proto"), with_a_map("Account", ""));
     let mut command = kit(place.0.path());
-    command.args("dev --proto bank.proto --framing confluent --confluent-maps first".split(' '));
+    command.args(
+        "dev --proto bank.proto --framing confluent --confluent-maps Account=first".split(' '),
+    );
     DevSession::start(command)
         .send("SELECT concat('cents: ', toString(debit(unhex('00000000010400040807')).cents));")
         .close_input()

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use clickhouse_udf_build::__private::{load, path_of, snake_case};
 use clickhouse_udf_schema::plan::Framing;
-use clickhouse_udf_schema::{MapsPlace, MapsPlaces, Schema, in_full};
+use clickhouse_udf_schema::{MapsPlaces, Schema, in_full};
 
 pub use example::Example;
 
@@ -31,12 +31,12 @@ pub struct OwnMessage {
     pub path: PathBuf,
     pub name: String,
     pub framing: Framing,
-    pub maps: Option<MapsPlace>,
+    pub maps: MapsPlaces,
 }
 
 impl OwnMessage {
     pub(super) fn files(&self, binary: &str) -> Result<Vec<ProjectFile>> {
-        ensure_maps_matter(self.maps, self.framing)?;
+        ensure_maps_matter(&self.maps, self.framing)?;
         let name = self.name.trim_start_matches('.');
         let sources = gathering::gather(&self.path, &[name])?;
         ensure!(
@@ -92,16 +92,13 @@ impl OwnMessage {
 
     /// For `build.rs`, where maps make them uncertain. Generated Rust reads no settings.
     fn state_indexes(&self, schema: &mut Schema, position: usize) -> Result<Option<String>> {
-        let ambiguity = Ambiguity::of(&schema.messages[position], &MapsPlaces::new());
-        let Some(ambiguity) = ambiguity.filter(|_| self.framing.has_schema_id()) else {
+        if !self.framing.has_schema_id() || !schema.messages[position].is_beside_a_map() {
             return Ok(None);
-        };
-        let scopes = ambiguity.scopes.into_iter();
-        let chosen = MapsPlaces::from_iter(scopes.filter_map(|it| Some((it, self.maps?))));
-        schema.count_maps(&chosen);
+        }
+        schema.count_maps(&self.maps);
         schema.find_rivals();
         let message = &schema.messages[position];
-        maps::ensure_settled(Ambiguity::of(message, &chosen).as_ref())?;
+        maps::ensure_settled(Ambiguity::of(message, &self.maps).as_slice())?;
         let (name, indexes) = (message.name.clone(), in_full(&message.indexes).to_vec());
         (schema.state_indexes(&name, &indexes)).map_err(|error| anyhow!(error))?;
         Ok(Some(format!("{indexes:?}")))

@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clickhouse_udf_registry::Version;
 use clickhouse_udf_schema::plan::Framing;
+use clickhouse_udf_schema::{Schema, scopes};
 
 pub use wanted::WantedTopic;
 
@@ -74,10 +75,10 @@ pub(super) fn write(root: &Path, wanted: &WantedTopic, changes: &Changes) -> Res
     let messages = pull(&project, wanted, old_messages, changes)?;
     declare(&Project::open(root)?, &function, &messages, changes)?;
     let to_settle =
-        (messages.iter()).filter(|it| wanted.maps.is_some() || !old_messages.contains(it));
+        (messages.iter()).filter(|it| !wanted.messages.is_empty() || !old_messages.contains(it));
     let to_settle = Vec::from_iter(to_settle.map(String::as_str));
     let decoders = std::slice::from_ref(&function);
-    let plan = maps::settled_plan(root, wanted.maps, decoders, &to_settle, changes)?;
+    let plan = maps::settled_plan(root, &wanted.maps, decoders, &to_settle, changes)?;
     let road = Road::new(&plan, &function, base, &places, dbt)?;
     let lock = registry::read_lock(root)?.unwrap_or_default();
 
@@ -154,14 +155,10 @@ fn pull(
             wanted.retain(|it| !messages.contains(it));
             messages.extend(wanted);
         }
-        let fields = schema.messages.iter().flat_map(|it| &it.fields);
-        let field_types = BTreeSet::from_iter(fields.filter_map(|it| it.kind.message()));
-        let is_a_part =
-            |it: usize| schema.messages[it].levels.len() > 1 && field_types.contains(&it);
+        let parts = nested_parts(&schema);
         // One that the newest version has dropped is in no file.
-        messages.retain(|name| {
-            (schema.find(name)).is_some_and(|it| chosen.contains(name) || !is_a_part(it))
-        });
+        messages.retain(|it| schema.find(it).is_some());
+        messages.retain(|it| chosen.contains(it) || !parts.contains(it.as_str()));
     }
     ensure!(
         !messages.is_empty(),
@@ -169,6 +166,22 @@ fn pull(
         subjects.join(" or ")
     );
     Ok(messages)
+}
+
+/// The nested messages that are there for another's field, or only to hold types.
+fn nested_parts(schema: &Schema) -> BTreeSet<&str> {
+    let mut parts = BTreeSet::new();
+    for (position, message) in schema.messages.iter().enumerate() {
+        let fields = message.fields.iter().chain(&message.extensions);
+        parts.extend((fields.filter_map(|it| it.kind.message())).filter(|it| *it != position));
+    }
+    let names = schema.messages.iter().map(|it| &it.name);
+    let names = names.chain(schema.enums.iter().map(|it| &it.name));
+    let holders = names.filter_map(|it| schema.find(scopes(it).next()?));
+    parts.extend(holders.filter(|it| schema.messages[*it].fields.is_empty()));
+    let nested =
+        (parts.into_iter().map(|it| &schema.messages[it])).filter(|it| it.levels.len() > 1);
+    nested.map(|it| it.name.as_str()).collect()
 }
 
 /// Of a subject's messages. Once some are chosen, the others of their age were left out on purpose.

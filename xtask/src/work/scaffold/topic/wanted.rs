@@ -1,7 +1,7 @@
 //! What the user says of a topic, and the names that follow from it.
 
 use anyhow::{Result, ensure};
-use clickhouse_udf_schema::MapsPlace;
+use clickhouse_udf_schema::MapsPlaces;
 
 use crate::work::scaffold::decoders::distinct_messages;
 
@@ -14,9 +14,9 @@ pub struct WantedTopic {
     pub brokers: Option<String>,
     /// By default `TOPIC-value`.
     pub subjects: Vec<String>,
-    /// By default, all of the subjects' files but the nested ones that are a field's type.
+    /// By default, all of the subjects' files but the nested ones that are parts of others.
     pub messages: Vec<String>,
-    pub maps: Option<MapsPlace>,
+    pub maps: MapsPlaces,
 }
 
 impl WantedTopic {
