@@ -22,9 +22,9 @@ mod framing;
 mod github;
 #[cfg(feature = "every-command")]
 mod kubernetes;
+mod maps_flag;
 #[cfg(feature = "every-command")]
-pub mod maps_flag;
-mod new;
+pub mod new;
 pub mod oldest;
 mod package;
 #[cfg(feature = "every-command")]

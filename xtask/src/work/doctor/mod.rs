@@ -86,10 +86,12 @@ pub fn examine() -> Vec<Check> {
 /// `None` outside a project of functions.
 fn function_binaries(project: &Project) -> Result<Option<String>> {
     let plan = decoder::plan(project)?;
-    let has_decoders = (plan.inspect(|it| decoder::warn_of_ambiguity(it, project))).is_some();
+    if let Some(plan) = &plan {
+        decoder::warn_of_ambiguity(plan, project);
+    }
     let names = match project.binaries() {
         Err(error) if project.settings.binaries.is_some() => return Err(error),
-        Err(_) if !has_decoders => return Ok(None),
+        Err(_) if plan.is_none() => return Ok(None),
         _ => project.binary_names()?,
     };
     let root = project.root.display();
