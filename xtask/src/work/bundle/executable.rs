@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Architecture, BinaryFormat, Object};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::function::Function;
 use super::manifest::parse_versioned;
@@ -107,12 +108,14 @@ pub fn is_dynamic(bytes: &[u8]) -> bool {
 }
 
 fn description(bytes: &[u8]) -> Result<Description> {
-    let json = memchr::memmem::find_iter(bytes, MARKER)
-        .map(|start| &bytes[start + MARKER.len()..])
-        .filter(|rest| rest.starts_with(b"{"))
-        .find_map(|rest| rest.split(|byte| *byte == 0).next())
+    // wasm-opt drops the NULs at either end where they lie at the edge of a data segment.
+    let marker = &MARKER[1..];
+    let rest = memchr::memmem::find_iter(bytes, marker)
+        .map(|start| &bytes[start + marker.len()..])
+        .find(|rest| rest.starts_with(b"{"))
         .context("it was not built with `clickhouse_udf_sdk::main!`")?;
-    let mut description = Description::parse(json)?;
+    let json = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_slice(rest));
+    let mut description = Description::parse(json.context("damaged JSON")?.get().as_bytes())?;
     for function in description
         .functions
         .iter_mut()
@@ -149,4 +152,20 @@ pub fn target(bytes: &[u8]) -> Result<String> {
         _ => "unknown-linux-musl",
     };
     Ok(format!("{processor}-{system}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_needs_no_zeros_around_its_description_or_its_hash() {
+        let whole = Description::embed("shop", Vec::new(), Vec::new()).unwrap();
+        let trimmed = [b"\x0b", &whole[1..whole.len() - 1], b"A\xff"].concat();
+        assert_eq!(description(&trimmed).unwrap().binary, "shop");
+
+        let mut slot = *b"\x0bclickhouse-udf-hash\0--";
+        module::write_hash(&mut slot, "ab").unwrap();
+        assert!(slot.ends_with(b"\0ab"));
+    }
 }

@@ -10,8 +10,8 @@ use super::runtime::MODULE_SUFFIX;
 pub const MAGIC: &[u8] = b"\0asm\x01\0\0\0";
 /// ClickHouse refuses a module with more.
 const MOST_EXPORTS: u32 = 511;
-/// The SDK leaves room for the build's hash behind this.
-const HASH_MARKER: &[u8] = b"\0clickhouse-udf-hash\0";
+/// The SDK leaves room for the build's hash behind this. wasm-opt may drop the NUL in front.
+const HASH_MARKER: &[u8] = b"clickhouse-udf-hash\0";
 /// A function's definition would reach every server, and its module only one.
 pub const SHARED_REFUSAL: &str = "this server shares its SQL functions through user_defined_zookeeper_path, \
     where a WASM function keeps the other servers from starting: use the runtime process";
