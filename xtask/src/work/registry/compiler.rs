@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow, ensure};
 use clickhouse_udf_build::__private::{Outline, load_with_sets};
+use clickhouse_udf_schema::scopes;
 
 use super::proto_files::Own;
 use crate::system::files::{self, Scratch};
@@ -28,7 +29,7 @@ impl Compiler {
         let Some(mut outline) = self.outline(text)? else {
             return Ok(Vec::new());
         };
-        let is_at_top = |it: &String| it.rsplit_once('.').map_or("", |it| it.0) == outline.package;
+        let is_at_top = |it: &String| scopes(it).next() == Some(&outline.package);
         outline.messages.retain(is_at_top);
         Ok(outline.messages)
     }

@@ -21,7 +21,9 @@ pub fn settled_plan(
     messages: &[&str],
     changes: &Changes,
 ) -> Result<Plan> {
-    record(&Project::open(root)?, chosen, changes)?;
+    if !chosen.is_empty() {
+        record(&Project::open(root)?, chosen, changes)?;
+    }
     let project = Project::open(root)?;
     let plan = decoder::plan(&project)?.context("the settings have no decoder")?;
     let own = (plan.decoders.iter()).filter(|it| decoders.contains(&it.name));

@@ -99,7 +99,8 @@ fn indexes_that_can_mean_two_messages_are_an_error_until_the_project_says_how_ma
     }
     let unset = versions(&shop);
     let warning = "\"shop.Account\" = \"first\"  #";
-    shop.run("package --out unset").exited(0).said(warning);
+    (shop.run("package --out unset").exited(0).said(warning))
+        .said("names shop.Account.Credit by its position");
 
     let settings = shop.read(SETTINGS);
     for (place, rows) in [("first", &counted), ("last", &uncounted)] {

@@ -48,9 +48,9 @@ pub fn pull(
     }
     (pulled.stale.iter()).try_for_each(|path| changes.remove(&root.join(path)))?;
 
-    let schema = Protos::of(project).as_one_schema()?;
     let mut messages = wanted.messages()?;
     if messages.is_empty() {
+        let schema = Protos::of(project).as_one_schema()?;
         let chosen = if is_as_before { old_messages } else { &[] };
         for subject in &subjects {
             let candidates = registry::messages_of(&pulled.lock, subject)?;
